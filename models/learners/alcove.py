@@ -12,11 +12,16 @@ from the present stimulus on feature f:
 
 Ours: the strength of trials without feedback, the lower starting attention to subtle features,
 and a limit on e, without which broad exemplars and fast learning overflow.
+
+For speed, each exemplar is cut into two halves, its first features and the rest. Then h_j is the
+product of the halves' activations, and exemplars that share a half share that work.
 """
 
+from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from catlab.models.base import Floats32, Model, Step, zeros
 from catlab.models.coding import Coding
@@ -32,19 +37,29 @@ from catlab.models.priors import LogUniform, Parameters, Prior
 from catlab.models.trials import Trials
 
 MAX_ERROR = np.float32(4)
+FARTHEST = np.float32(18)  # a half counts for nothing by then, and products of two stay normal
+
+
+class Halves(NamedTuple):
+    """The distinct halves of the exemplars, first halves first."""
+
+    of_exemplar: NDArray[np.int64]  # (exemplars, 2)
+    inputs: Floats32  # (halves, inputs): those of an exemplar that has this half
+    features: NDArray[np.int64]  # (halves, 2): the range that it covers
+    first_halves: int
 
 
 class State(NamedTuple):
     dimensions: Dimensions
-    exemplars: Floats32  # (exemplars, inputs)
+    halves: Halves
     c: Floats32
     phi: Floats32
     weight_rate: Floats32
     attention_rate: Floats32
     attention: Floats32  # (features, points)
-    slopes: Floats32  # (features, points): of the error, with respect to attention
     weights: Floats32  # (exemplars, categories, points)
-    activations: Floats32  # (exemplars, points)
+    activations: Floats32  # (halves, points)
+    support: Floats32  # (halves, categories, points): sum of w h, over exemplars with that half
     outputs: Floats32  # (categories, points)
     spare: Floats32
 
@@ -88,19 +103,19 @@ class Alcove(Model):
 
     def start(self, parameters: Parameters, trials: Trials) -> State:
         points, categories = len(parameters["c"]), len(trials.coding.categories)
-        exemplars = np.unique(trials.inputs, axis=0)
+        halves = _halves_of(trials)
         attention = saliences(parameters, trials.coding)
         return State(
             dimensions_of(trials),
-            exemplars,
+            halves,
             parameters["c"],
             parameters["phi"],
             parameters["weight_rate"],
             parameters["attention_rate"],
             attention / attention.sum(axis=0),
-            slopes=np.zeros_like(attention),
-            weights=zeros(len(exemplars), categories, points),
-            activations=zeros(len(exemplars), points),
+            weights=zeros(len(halves.of_exemplar), categories, points),
+            activations=zeros(len(halves.inputs), points),
+            support=zeros(len(halves.inputs), categories, points),
             outputs=zeros(categories, points),
             spare=zeros(points),
         )
@@ -108,24 +123,24 @@ class Alcove(Model):
     @staticmethod
     @equation
     def predict(state: State, step: Step, t: int) -> None:
-        exemplars, categories, points = state.weights.shape
+        _, categories, points = state.weights.shape
         mirrored = int(categories == 2)  # then w_0 = -w_1, and only w_1 is kept
-        for k in range(categories):
-            fill(state.outputs[k], ZERO)
-        for j in range(exemplars):
-            h = state.activations[j]
-            d = _distance(state, t, j, 0)
-            for p in range(points):
-                h[p] = state.attention[0, p] * d
-            for f in range(1, len(state.attention)):
-                d = _distance(state, t, j, f)
-                for p in range(points if d else 0):
-                    h[p] += state.attention[f, p] * d
-            for p in range(points):
-                h[p] = exp(-state.c[p] * h[p])
-            for k in range(mirrored, categories):
+        _activate(state, t)
+        for k in range(mirrored, categories):
+            for half in range(len(state.support)):
+                fill(state.support[half, k], ZERO)
+            for j in range(len(state.weights)):
+                a, b = state.halves.of_exemplar[j, 0], state.halves.of_exemplar[j, 1]
+                w, h_a, h_b = state.weights[j, k], state.activations[a], state.activations[b]
+                support_a, support_b = state.support[a, k], state.support[b, k]
                 for p in range(points):
-                    state.outputs[k, p] += state.weights[j, k, p] * h[p]
+                    vote = w[p] * h_a[p] * h_b[p]
+                    support_a[p] += vote
+                    support_b[p] += vote
+            fill(state.outputs[k], ZERO)
+            for half in range(state.halves.first_halves, len(state.support)):
+                for p in range(points):
+                    state.outputs[k, p] += state.support[half, k, p]
         for p in range(points if mirrored else 0):
             state.outputs[0, p] = -state.outputs[1, p]
         for k in range(categories):
@@ -137,36 +152,68 @@ class Alcove(Model):
     @staticmethod
     @equation
     def learn(state: State, step: Step, t: int, taught: int) -> None:
-        exemplars, categories, points = state.weights.shape
-        mirrored, blame = int(categories == 2), state.spare
-        for f in range(len(state.slopes)):
-            fill(state.slopes[f], ZERO)
+        _, categories, points = state.weights.shape
+        mirrored, lesson = int(categories == 2), state.spare
         for k in range(mirrored, categories):
             error = state.outputs[k]
             for p in range(points):
                 short = min(max(ONE - error[p], ZERO), MAX_ERROR)
                 over = min(max(ONE + error[p], ZERO), MAX_ERROR)
                 error[p] = step.strength[p] * (step.target[k, p] * (short + over) - over)
-            for j in range(exemplars):
-                h, w = state.activations[j], state.weights[j, k]
-                for p in range(points):
-                    lesson, weight = error[p] * h[p], w[p]
-                    blame[p] = lesson * weight
-                    w[p] = weight + state.weight_rate[p] * lesson
-                for f in range(len(state.slopes)):
-                    d = _distance(state, t, j, f)
-                    for p in range(points if d else 0):
-                        state.slopes[f, p] += blame[p] * d
-        for f in range(len(state.slopes)):
             for p in range(points):
-                rate = np.float32(1 + mirrored) * state.attention_rate[p] * state.c[p]
-                state.attention[f, p] = max(state.attention[f, p] - rate * state.slopes[f, p], ZERO)
+                lesson[p] = state.weight_rate[p] * error[p]
+            for j in range(len(state.weights)):
+                a, b = state.halves.of_exemplar[j, 0], state.halves.of_exemplar[j, 1]
+                w, h_a, h_b = state.weights[j, k], state.activations[a], state.activations[b]
+                for p in range(points):
+                    w[p] += lesson[p] * h_a[p] * h_b[p]
+            for p in range(points):
+                lesson[p] = (
+                    np.float32(1 + mirrored) * state.attention_rate[p] * state.c[p] * error[p]
+                )
+            for half in range(len(state.support)):
+                for f in range(state.halves.features[half, 0], state.halves.features[half, 1]):
+                    d, support = _distance(state, t, half, f), state.support[half, k]
+                    for p in range(points if d else 0):
+                        state.attention[f, p] -= lesson[p] * support[p] * d
+        for f in range(len(state.attention)):
+            for p in range(points):
+                state.attention[f, p] = max(state.attention[f, p], ZERO)
+
+
+@lru_cache(maxsize=1)
+def _halves_of(trials: Trials) -> Halves:
+    exemplars = np.unique(trials.inputs, axis=0)
+    count = len(trials.coding.features)
+    middle = (count + 1) // 2
+    left = trials.coding.feature_of_input < middle
+    _, firsts, a = np.unique(exemplars * left, axis=0, return_index=True, return_inverse=True)
+    _, seconds, b = np.unique(exemplars * ~left, axis=0, return_index=True, return_inverse=True)
+    return Halves(
+        np.column_stack([a, len(firsts) + b]),
+        exemplars[np.concatenate([firsts, seconds])],
+        np.repeat([[0, middle], [middle, count]], [len(firsts), len(seconds)], axis=0),
+        len(firsts),
+    )
 
 
 @equation
-def _distance(state: State, t: int, j: int, f: int) -> np.float32:
+def _activate(state: State, t: int) -> None:
+    for half in range(len(state.activations)):
+        h = state.activations[half]
+        fill(h, ZERO)
+        for f in range(state.halves.features[half, 0], state.halves.features[half, 1]):
+            d = _distance(state, t, half, f)
+            for p in range(len(h) if d else 0):
+                h[p] += state.attention[f, p] * d
+        for p in range(len(h)):
+            h[p] = exp(-min(state.c[p] * h[p], FARTHEST))
+
+
+@equation
+def _distance(state: State, t: int, half: int, f: int) -> np.float32:
     i, x, scale = compare(state.dimensions, t, f)
-    return scale * abs(x - state.exemplars[j, i])
+    return scale * abs(x - state.halves.inputs[half, i])
 
 
 @equation
