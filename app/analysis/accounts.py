@@ -3,19 +3,27 @@
 from collections.abc import Iterable
 from typing import Any
 
-from catlab.models.group.predictive import predictive_curves
+from catlab.models.group.predictive import Curves, predictive_curves
+from catlab.models.group.self_training import PracticeEvidence
 from catlab.models.group.shuffles import practice_evidence
 from catlab.models.inference import fit_all
 from catlab.models.report import describe_fits
 from catlab.models.trials import Trials
 
 
-def full_account(trials: Trials, models: Iterable[str]) -> dict[str, Any]:
+def account_of(
+    trials: Trials, models: Iterable[str]
+) -> tuple[dict[str, Any], Curves, PracticeEvidence | None]:
     """`report.describe`, with the person's predictive curves and evidence of self-training."""
     fits = fit_all(models, trials)
-    curves = predictive_curves(fits)
-    return describe_fits(fits) | {
-        "practice": practice_evidence(trials, fits),
+    return describe_fits(fits), predictive_curves(fits), practice_evidence(trials, fits)
+
+
+def full_account(trials: Trials, models: Iterable[str]) -> dict[str, Any]:
+    """The same, as JSON can hold it."""
+    description, curves, practice = account_of(trials, models)
+    return description | {
+        "practice": practice,
         "curves": {
             "block": curves.block.tolist(),
             "indicative": curves.indicative.tolist(),

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from catlab.app.analysis.dataset import TRIAL_TASK, Dataset
 from catlab.app.analysis.drawing import panels, shortened
 from catlab.app.analysis.section import Figure, Section, Table, format_percent
-from catlab.app.modelling.fitting import sequences_of
+from catlab.app.modelling.sequences import sequences_of
 from catlab.app.plotting import BLACK, BLUE, GREY, PALETTE
 from catlab.app.progress import show_progress
 from catlab.app.tables.layout import feature_columns

@@ -9,7 +9,7 @@ from catlab.app.analysis.dataset import TRIAL_TASK, Dataset
 from catlab.app.analysis.fitted import Fitted
 from catlab.app.modelling import model_errors_as_input
 from catlab.app.modelling.choices import default_models, model_names
-from catlab.app.modelling.fitting import sequences_of
+from catlab.app.modelling.sequences import sequences_of
 from catlab.app.modelling.workers import Workers
 from catlab.app.tables.layout import feature_columns
 from catlab.models.trials import Trials

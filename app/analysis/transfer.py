@@ -13,7 +13,7 @@ from catlab.app.analysis.dataset import Dataset
 from catlab.app.analysis.rounds import ROW_HEIGHT_IN, draw_rounds, mean_curves
 from catlab.app.analysis.section import Figure, Section, Table, format_p
 from catlab.app.analysis.wording import people
-from catlab.app.modelling.fitting import sequences_of
+from catlab.app.modelling.sequences import sequences_of
 from catlab.app.progress import show_progress
 from catlab.models import ModelError
 from catlab.models.clusters import Doubles, Process

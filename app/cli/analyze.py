@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from catlab.app.cli.fit import MAX_PROCESSES, PEOPLE_A_PROCESS
 from catlab.app.cli.model_options import layout_options, out_folder_option
 
 if TYPE_CHECKING:
@@ -43,14 +42,12 @@ def command(
     dataset = load_dataset(file, load_study(study) if study else None, layout)
     with report_folder(out) as staging:
         if not no_models:
-            from joblib import cpu_count
-
             from catlab.app.analysis.refitting import with_fits
-            from catlab.app.modelling.workers import Workers
+            from catlab.app.modelling.workers import fitting_workers
 
-            worthwhile = 1 + len(dataset.usable_participants) // PEOPLE_A_PROCESS
-            jobs = jobs or min(cpu_count(), MAX_PROCESSES, worthwhile)
-            dataset = with_fits(dataset, models, Workers(jobs, progress=True))
+            rows = sum(map(len, dataset.tasks.values()))
+            workers = fitting_workers(jobs, len(dataset.usable_participants), rows)
+            dataset = with_fits(dataset, models, workers)
         for note in dataset.notes:
             click.echo(note, err=True)
         sections = analyse(dataset)

@@ -7,19 +7,16 @@ import numpy as np
 import pandas as pd
 
 from catlab.app.analysis.from_table import stated_exclusions
-from catlab.app.errors import InputError
 from catlab.app.modelling import model_errors_as_input
 from catlab.app.modelling.choices import Models, default_models, model_names
 from catlab.app.modelling.group_tables import comparison_table, comparisons_by, curve_table
+from catlab.app.modelling.numbering import with_features
 from catlab.app.modelling.person import ALIGNMENT_COLUMNS, ByTrial, PersonFit, fit_person
+from catlab.app.modelling.sequences import positions_by_person, sequences_of
 from catlab.app.modelling.workers import Workers
-from catlab.app.tables.layout import as_names, feature_columns
 from catlab.models.forecast import Forecast
 from catlab.models.group.self_training import Conclusion, assess_self_training
-from catlab.models.trials import Coding, Trials
 
-MAX_TRIALS_A_PERSON = 20_000
-MODEL_INPUTS = ("response", "feedback", "category", "block", "round")
 FORECAST_COLUMNS = [*(field.name for field in fields(Forecast)), "at_withdrawal", "observed"]
 
 
@@ -50,7 +47,7 @@ def fit_table(
 ) -> FitResults:
     """`rows` is a validated trial table, with each person's trials in order."""
     notes: list[str] = []
-    sequences = sequences_of(_with_features(rows, notes))
+    sequences = sequences_of(with_features(rows, notes))
     names = default_models(sequences.values()) if models is None else model_names(models)
     if {"hdp", "hdp-unshared"} <= set(names) and "round" in rows:
         notes.append(
@@ -84,47 +81,11 @@ def fit_table(
     return results
 
 
-def sequences_of(rows: pd.DataFrame) -> dict[str, Trials]:
-    """Each participant's trials, in one coding for the whole table."""
-    used = [*feature_columns(rows.columns), *(name for name in MODEL_INPUTS if name in rows)]
-    columns = {n: rows[n].astype(object).where(rows[n].notna(), None).to_numpy() for n in used}
-    if "indicative" in rows:
-        columns["indicative"] = rows["indicative"].astype("boolean").to_numpy(bool, na_value=False)
-    coding = Coding.from_columns(columns)
-    sequences = {}
-    for participant, own in _positions(rows).items():
-        if len(own) > MAX_TRIALS_A_PERSON:
-            raise InputError(
-                f"Participant {participant} has {len(own):,} trials; "
-                f"the limit is {MAX_TRIALS_A_PERSON:,}."
-            )
-        values = {name: column[own] for name, column in columns.items()}
-        sequences[participant] = Trials.from_columns(values, coding)
-    return sequences
-
-
-def _positions(rows: pd.DataFrame) -> dict[str, np.ndarray]:
-    groups = rows.groupby("participant", sort=False, observed=True).indices
-    return {str(participant): np.asarray(own) for participant, own in groups.items()}
-
-
-def _with_features(rows: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    if feature_columns(rows.columns):
-        return rows
-    advice = "Name them with --feature COLUMN, or decode a stimulus number with --bits COLUMN."
-    if "stimulus" not in rows or not rows.duplicated(["participant", "stimulus"]).any():
-        raise InputError(f"The table has no feature_<name> columns. {advice}")
-    notes.append(
-        "There are no features, so each stimulus is taken as unlike every other. The models can "
-        f"then only memorise, and comparing them says nothing about category structure. {advice}"
-    )
-    return rows.assign(feature_stimulus=as_names(rows["stimulus"].astype(object).fillna("")))
-
-
 def _conditions_of_group(rows: pd.DataFrame, notes: list[str]) -> dict[str, str]:
     """The condition of each person who counts toward the group's results."""
-    pairs = rows.reindex(columns=["participant", "condition"]).astype(object).fillna("")
-    by_person = pairs.drop_duplicates().astype(str).groupby("participant")["condition"]
+    column = _condition_column(rows, notes)
+    pairs = rows.reindex(columns=["participant", column]).astype(object).fillna("")
+    by_person = pairs.drop_duplicates().astype(str).groupby("participant")[column]
     conditions = by_person.agg("+".join).replace("", "all")
     excluded = stated_exclusions(rows)
     if excluded is not None and excluded.any():
@@ -136,6 +97,16 @@ def _conditions_of_group(rows: pd.DataFrame, notes: list[str]) -> dict[str, str]
     return dict(zip(conditions.index, conditions, strict=True))
 
 
+def _condition_column(rows: pd.DataFrame, notes: list[str]) -> str:
+    """`type` may as well be a type of trial, so it counts only if it divides the people."""
+    if "condition" in rows or "type" not in rows or rows["type"].nunique() < 2:
+        return "condition"
+    if rows.groupby("participant", observed=True)["type"].nunique().max() > 1:
+        return "condition"
+    notes.append("Column type is taken as the condition.")
+    return "type"
+
+
 def _alignment_table(rows: pd.DataFrame, people: Mapping[str, PersonFit]) -> pd.DataFrame:
     bands = {participant: fit.alignment for participant, fit in people.items() if fit.alignment}
     if not bands:
@@ -144,7 +115,7 @@ def _alignment_table(rows: pd.DataFrame, people: Mapping[str, PersonFit]) -> pd.
 
 
 def _by_trial(rows: pd.DataFrame, kept: list[str], people: Mapping[str, ByTrial]) -> pd.DataFrame:
-    order = np.concatenate(list(_positions(rows).values()))
+    order = np.concatenate(list(positions_by_person(rows).values()))
     table = rows[["participant", "trial", *kept]].iloc[order].reset_index(drop=True)
     for name in next(iter(people.values())):
         table[name] = np.concatenate([columns[name] for columns in people.values()])

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from catlab.app.analysis.accounts import account_of
 from catlab.app.analysis.fitted import model_rows
-from catlab.models.group.predictive import Curves, predictive_curves
+from catlab.models.group.predictive import Curves
 from catlab.models.group.self_training import PracticeEvidence
-from catlab.models.group.shuffles import practice_evidence
-from catlab.models.inference import fit_all
-from catlab.models.report import describe_fits
 from catlab.models.trials import Trials
 
 Row = dict[str, Any]
@@ -40,8 +38,7 @@ class PersonFit:
 
 
 def fit_person(models: Sequence[str], trials: Trials) -> PersonFit:
-    fits = fit_all(models, trials)
-    account = describe_fits(fits)
+    account, curves, practice = account_of(trials, models)
     rows = model_rows(account)
     bands = account["alignment"]
     chances = np.array(account["predictions"]).T
@@ -59,6 +56,6 @@ def fit_person(models: Sequence[str], trials: Trials) -> PersonFit:
         alignment=bands
         and {name: np.array(bands[when][part]) for name, (when, part) in ALIGNMENT_COLUMNS.items()},
         predictions={f"p_{c}": p for c, p in zip(account["categories"], chances, strict=True)},
-        curves=predictive_curves(fits),
-        practice=practice_evidence(trials, fits),
+        curves=curves,
+        practice=practice,
     )

@@ -12,6 +12,9 @@ from catlab.app.progress import show_progress
 
 T = TypeVar("T")
 CONNECT_TIMEOUT_S = 10
+PEOPLE_A_PROCESS = 30  # fewer do not repay its start
+# Each process holds about 200 MB, and a large table leaves room in 1 GB for fewer.
+LARGE_ROWS, MAX_PROCESSES, MAX_PROCESSES_IF_LARGE = 100_000, 3, 2
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,12 @@ class Workers:
         else:
             with _connect(self.scheduler), parallel_config("dask", n_jobs=-1):
                 yield
+
+
+def fitting_workers(jobs: int | None, people: int, rows: int) -> Workers:
+    """A command's workers for a table of this size, unless `jobs` says how many."""
+    most = MAX_PROCESSES_IF_LARGE if rows > LARGE_ROWS else MAX_PROCESSES
+    return Workers(jobs or min(cpu_count(), most, 1 + people // PEOPLE_A_PROCESS), progress=True)
 
 
 def _connect(address: str) -> Any:

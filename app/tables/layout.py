@@ -115,13 +115,20 @@ def _renamed(prefix: str, key: str) -> str:
 def _bits(table: Table, column: str) -> dict[str, pd.Series]:
     numbers = table.whole_numbers(column)
     table.refuse((numbers < 0) | (numbers > 2**MAX_BITS), column, "is no stimulus number.")
-    first, last = int(numbers.min() > 0), int(numbers.max())
-    count = (last - first).bit_length()
-    if last - first + 1 != 2**count or not count:
+    if not (bits := bits_of(numbers)):
         raise InputError(
             f"{table.name}: --bits needs stimuli numbered from 0 or 1 up to a power of two, "
-            f"but {table.headers[column]} ends at {last}."
+            f"but {table.headers[column]} ends at {numbers.max()}."
         )
+    return bits
+
+
+def bits_of(numbers: pd.Series) -> dict[str, pd.Series]:
+    """A feature for each binary digit. None, unless they count from 0 or 1 to a power of two."""
+    first, last = int(numbers.min() > 0), int(numbers.max())
+    count = (last - first).bit_length()
+    if last - first + 1 != 2**count:
+        return {}
     return {
         f"feature_bit{bit + 1}": ((numbers - first) // 2**bit % 2).astype(float)
         for bit in range(count)

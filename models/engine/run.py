@@ -19,6 +19,10 @@ __all__ = ["SIMULATE", "Trace", "chunks", "log_likelihood", "trace"]
 COMPILED_CHUNK = 1024
 PYTHON_CHUNK = 4096
 
+# glibc returns freed memory to the system until it has once freed a block as large. Asking for
+# it again, for every trace, would take a tenth of a fit's time. This block is never touched.
+np.empty(30_000_000, dtype=np.uint8)
+
 
 class Trace(NamedTuple):
     """What each point did on each trial, before it learned from that trial."""

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -8,6 +9,8 @@ from click.testing import CliRunner
 import catlab
 from catlab.app.cli import main
 from catlab.app.tables.writing import write_table
+from catlab.models.simulation import draw_parameters, simulate
+from catlab.models.trials import Trials
 
 MODELS = "delta,guess"
 
@@ -97,6 +100,34 @@ def test_a_stimulus_number_is_not_taken_for_a_scale():
     assert unaided.fits["log_evidence"][0] > decoded.fits["log_evidence"][0] + 10
     assert unaided.conclusion.answer == "cannot_tell"
     assert unaided.alignment.empty
+
+
+def numbered_stimuli(features_of):
+    """Simulated ALCOVE learners of two problems, in a table that only numbers the stimuli."""
+    rng, people = np.random.default_rng(0), []
+    for person in range(24):
+        stimuli = np.concatenate([rng.permutation(8) for _ in range(10)])
+        labels = np.array(list(("ABABABAB", "AAAABBBB")[person % 2]))[stimuli]
+        plan = Trials.from_columns({**features_of(stimuli), "feedback": labels})
+        parameters = draw_parameters("alcove", plan.coding, 1, rng, "published")
+        responses = np.array(["A", "B"])[simulate("alcove", plan, parameters, rng).response[:, 0]]
+        columns = {"stim": stimuli + 1, "cat": labels, "resp": responses}
+        people.append(pd.DataFrame({"subj": person, "type": person % 2, **columns}))
+    return pd.concat(people, ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    ("features_of", "note"),
+    [
+        (lambda s: {f"feature_{b}": s >> b & 1 for b in range(3)}, "binary features, 3 of them"),
+        (lambda s: {"feature_size": s}, "unlike every other"),
+        (lambda s: {"feature_name": [f"#{number}" for number in s]}, "unlike every other"),
+    ],
+)
+def test_stimulus_numbers_are_read_as_bits_only_if_the_responses_show_it(features_of, note):
+    results = catlab.fit(numbered_stimuli(features_of), "guess")
+    assert any(note in text for text in results.notes)
+    assert results.comparison_by_condition["condition"].tolist() == ["0", "1"]
 
 
 @pytest.mark.parametrize(
