@@ -1,23 +1,26 @@
 """Evidence against brute force, and the coverage of intervals: python -m benchmarks.fit_accuracy
 
-People are simulated from each model's prior, each on a list of their own. It takes about five
-minutes, nearly all of it the brute force.
+People are simulated from each model's prior, each on a list of their own. Name models to check
+only those. All of them take about 20 minutes, most of it the brute force for alcove and sustain.
 """
 
+import sys
 from math import log
 
 import numpy as np
 from scipy.stats.qmc import Sobol
 
 from benchmarks.lists import simulated_people
+from catlab.models.base import Model
 from catlab.models.engine.run import log_likelihood
 from catlab.models.inference import fit
-from catlab.models.priors import Choice, parameters_at
+from catlab.models.priors import Choice, Parameters, parameters_at
 from catlab.models.registry import get_model
-from catlab.models.sampling import effective_size, normalise
+from catlab.models.sampling import Doubles, effective_size, normalise
 from catlab.models.trials import Trials
 
 BATCH = 2**14
+ROULETTE_AFTER = (80, 256)
 # Model: people with 160 trials, people with 912, and the most prior points for one reference.
 SIZES = {
     "delta": (200, 20, 2**19),
@@ -26,9 +29,29 @@ SIZES = {
     "prototype-frozen": (100, 10, 2**19),
     "guess": (100, 10, 2**14),
     "rule": (60, 10, 2**14),
-    "alcove": (30, 3, 2**18),
-    "sustain": (30, 3, 2**18),
+    "alcove": (100, 20, 2**19),
+    "sustain": (100, 20, 2**19),
 }
+
+
+def log_weights(
+    model: Model, trials: Trials, points: Parameters, rng: np.random.Generator
+) -> Doubles:
+    """The likelihoods. On a long sequence, points that begin badly play Russian roulette.
+
+    Most of them go no further, and the survivors stand in for them, which leaves no bias.
+    """
+    alive, log_chance = np.arange(BATCH), np.zeros(BATCH)
+    for played in ROULETTE_AFTER if len(trials) > ROULETTE_AFTER[-1] else ():
+        survivors = {name: values[alive] for name, values in points.items()}
+        so_far = log_likelihood(model, trials.until(played), survivors) - log_chance
+        log_odds = np.minimum(0.7 * (so_far - np.quantile(so_far, 0.95)), 0)
+        kept = np.log(rng.random(len(alive))) < log_odds
+        alive, log_chance = alive[kept], (log_chance + log_odds)[kept]
+    survivors = {name: values[alive] for name, values in points.items()}
+    weights = np.full(BATCH, -np.inf)
+    weights[alive] = log_likelihood(model, trials, survivors) - log_chance
+    return weights
 
 
 def brute_force(name: str, trials: Trials, most_points: int) -> tuple[float, float]:
@@ -36,9 +59,10 @@ def brute_force(name: str, trials: Trials, most_points: int) -> tuple[float, flo
     model = get_model(name)
     priors = model.priors(trials.coding)
     sobol, likelihoods, size = Sobol(len(priors), rng=123), np.empty(0), 0.0
+    rng = np.random.default_rng(0)
     while size < 1500 and len(likelihoods) < most_points:
         points = parameters_at(priors, sobol.random(BATCH).T)
-        likelihoods = np.append(likelihoods, log_likelihood(model, trials, points))
+        likelihoods = np.append(likelihoods, log_weights(model, trials, points, rng))
         weights, log_total = normalise(likelihoods)
         size = effective_size(weights)
     return log_total - log(len(likelihoods)), size
@@ -58,7 +82,8 @@ def coverage(name: str, people: int, seed: int) -> dict[str, float]:
 
 
 def main() -> None:
-    for name, (short, long, most_points) in SIZES.items():
+    for name in sys.argv[1:] or SIZES:
+        short, long, most_points = SIZES[name]
         for people, feedback_blocks, blocks, limit in ((short, 3, 10, 0.1), (long, 17, 57, 0.5)):
             results = []
             for trials, _ in simulated_people(name, people, 11, feedback_blocks, blocks):
@@ -72,8 +97,10 @@ def main() -> None:
                 "whose reference has 400 effective points",
                 flush=True,
             )
-        covered = coverage(name, 300, seed=12)
-        print(f"{name} coverage: " + ", ".join(f"{k} {v:.0%}" for k, v in covered.items()))
+        covered = coverage(name, 500, seed=12)
+        print(
+            f"{name} coverage: " + ", ".join(f"{k} {v:.0%}" for k, v in covered.items()), flush=True
+        )
 
 
 if __name__ == "__main__":

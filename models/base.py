@@ -52,6 +52,8 @@ class Model(ABC):
     symmetric: ClassVar[bool] = False
     # Whether `predict` and `learn` are static methods marked `@equation`, to be compiled.
     compiled: ClassVar[bool] = False
+    # Whether close points may take very different paths, so that the likelihood has many peaks.
+    jagged: ClassVar[bool] = False
     # The teaching signal when the model's name has no suffix.
     default_signal: ClassVar[Signal] = Signal.BEST_GUESS
 

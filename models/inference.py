@@ -15,6 +15,8 @@ from catlab.models.mappings import over_mappings
 from catlab.models.priors import Parameters, Prior, parameters_at
 from catlab.models.registry import get_model
 from catlab.models.sampling import (
+    JAGGED,
+    SMOOTH,
     Doubles,
     Sample,
     effective_size,
@@ -124,6 +126,7 @@ def fit(model: Model | str, trials: Trials, precision: float = FULL) -> Posterio
         len(priors),
         fitted.points,
         precision,
+        JAGGED if fitted.jagged else SMOOTH,
     )
     if not np.isfinite(sample.log_evidence):
         raise ModelError(f"{fitted.name} gave a likelihood that is not a number")

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from math import lgamma, log, pi
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +27,18 @@ BATCHES = (1, 2, 2, 4, 4, 8, 8, 16, 16)  # sizes, in multiples of the first samp
 EARLIER_SAY = 0.25
 # The longer it takes to reach an effective size, the less that size can be trusted.
 CAUTION = (1, 1, 1.25, 1.6, 1.6, 1.6, 1.4, 1.2, 1, 1)
-SHAPING_SIZE = 25  # effective points that a proposal is fitted to
 DEGREES_OF_FREEDOM = 10
-WIDENING = 1.1
+
+
+class Shaping(NamedTuple):
+    """How a proposal follows the points that carry the weight."""
+
+    size: int  # effective points that it is fitted to
+    widening: float  # of their covariance
+
+
+SMOOTH = Shaping(25, 1.1)
+JAGGED = Shaping(50, 1.4)  # wider, since peaks may lie apart from those found so far
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,7 @@ def sample_posterior(
     dimensions: int,
     points: int,
     effective_share: float,
+    shaping: Shaping = SMOOTH,
 ) -> Sample:
     """Start with `points` of the prior, and refine until that share of them is effective."""
     shares, logits, log_prior = _prior_batch(dimensions, points)
@@ -58,7 +69,7 @@ def sample_posterior(
         size, done = effective_size(weights), len(proposals)
         if size >= effective_share * points * CAUTION[done] or done == len(BATCHES):
             return Sample(shares, log_base, likelihoods, weights, log_evidence, size)
-        newest = _Proposal.around(logits, likelihoods - np.log(density), points, done)
+        newest = _Proposal.around(logits, likelihoods - np.log(density), points, done, shaping)
         fresh = newest.draw(done)
         fresh_shares, fresh_log_prior = _to_cube(fresh)
         fresh_density = np.full(newest.points, float(points))
@@ -106,9 +117,11 @@ class _Proposal:
     points: int
 
     @classmethod
-    def around(cls, logits: Doubles, log_weights: Doubles, points: int, done: int) -> "_Proposal":
+    def around(
+        cls, logits: Doubles, log_weights: Doubles, points: int, done: int, shaping: Shaping
+    ) -> "_Proposal":
         dimensions = len(logits)
-        weights = flatten(log_weights, min(SHAPING_SIZE, len(log_weights) / 4))
+        weights = flatten(log_weights, min(shaping.size, len(log_weights) / 4))
         centre: Doubles = (logits @ weights)[:, None]
         spread = _covariance(logits - centre, weights)
         if done >= 4 and done % 2 == 0:
@@ -119,7 +132,7 @@ class _Proposal:
             distance = (np.linalg.solve(np.linalg.cholesky(spread), offsets) ** 2).sum(axis=0)
             near = np.argsort(distance)[: 40 * dimensions]
             spread = _covariance(offsets[:, near], flatten(log_weights[near], 3 * dimensions))
-        root = np.linalg.cholesky(WIDENING * spread)
+        root = np.linalg.cholesky(shaping.widening * spread)
         return cls(centre, root, np.linalg.inv(root), points * BATCHES[done])
 
     def draw(self, batch: int) -> Doubles:

@@ -65,7 +65,7 @@ class State(NamedTuple):
 
 
 class Alcove(Model):
-    symmetric = compiled = True
+    symmetric = compiled = jagged = True
     presets: ClassVar = {
         # The fit to the six problems of Nosofsky et al. (1994) that catlearn publishes.
         "published": {

@@ -55,12 +55,13 @@ class State(NamedTuple):
     log_activations: Floats32  # (clusters, points)
     winner: NDArray[np.int32]
     winning: Floats32  # log H_m
+    rivalry: Floats32  # sum_j (H_j / H_m)^beta
     output: Floats32  # H_out
     spare: Floats32
 
 
 class Sustain(Model):
-    symmetric = compiled = True
+    symmetric = compiled = jagged = True
     presets: ClassVar = {
         # The paper's fit to the six problems of Nosofsky et al. (1994).
         "published": {
@@ -113,6 +114,7 @@ class Sustain(Model):
             log_activations=zeros(len(trials), points),
             winner=np.zeros(points, dtype=np.int32),
             winning=zeros(points),
+            rivalry=zeros(points),
             output=zeros(points),
             spare=zeros(points),
         )
@@ -131,8 +133,7 @@ class Sustain(Model):
     @staticmethod
     @equation
     def learn(state: State, step: Step, t: int, taught: int) -> None:
-        if _recruit(state, step, t):
-            _compete(state)
+        _recruit(state, step, t)
         rate, distance = state.spare, state.winning
         points = len(rate)
         for p in range(points):
@@ -195,7 +196,7 @@ def _activate(state: State, t: int) -> None:
 
 @equation
 def _compete(state: State) -> None:
-    points, total = len(state.output), state.spare
+    points, total = len(state.output), state.rivalry
     fill(total, ZERO)
     for j in range(state.most_clusters[0]):
         for p in range(points):
@@ -205,8 +206,8 @@ def _compete(state: State) -> None:
 
 
 @equation
-def _recruit(state: State, step: Step, t: int) -> bool:
-    """Add a cluster for each point that has none or was surprised. Say if any was added."""
+def _recruit(state: State, step: Step, t: int) -> None:
+    """Add a cluster for each point that has none or was surprised. It wins, with H_m = 1."""
     categories, points = step.belief.shape
     surprise = state.spare
     fill(surprise, ZERO)
@@ -215,16 +216,12 @@ def _recruit(state: State, step: Step, t: int) -> bool:
             for p in range(points):
                 lead = step.belief[rival, p] - step.belief[k, p]
                 surprise[p] += ONE if (step.target[k, p] == ONE) & (lead > MARGIN) else ZERO
-    added = False
     for p in range(points):
         if step.strength[p] > 0 and (surprise[p] > 0 or state.clusters[p] == 0):
             j = state.winner[p] = state.clusters[p]
             state.clusters[p] += 1
-            if j == state.most_clusters[0]:
-                state.most_clusters[0] += 1
-                fill(state.log_activations[j], ABSENT)
+            state.most_clusters[0] = max(state.most_clusters[0], j + 1)
             for i, x in enumerate(state.dimensions.inputs[t]):
                 state.positions[j, i, p] = x
-            state.winning[p] = state.log_activations[j, p] = ZERO
-            added = True
-    return added
+            rivals = state.rivalry[p] * exp(state.beta[p] * state.winning[p]) if j else ZERO
+            state.output[p] = ONE / (ONE + rivals)
