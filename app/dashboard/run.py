@@ -11,6 +11,7 @@ from catlab.app.dashboard.run_facts import SHOWN_ROWS, task_tables, timing_of
 from catlab.app.dashboard.runs import run_lines
 from catlab.app.errors import InputError
 from catlab.app.participant.pages import study_or_404
+from catlab.app.rules.review import accuracy_of
 from catlab.app.server.context import current_lab
 from catlab.app.store import fits
 from catlab.app.store.log import read_log
@@ -50,9 +51,10 @@ def page(name: str, participant: str) -> str:
         keys=describe_keys(cell),
         live=live,
         full=full,
-        charts=run_charts(cell, rows, live, full),
+        charts=run_charts(cell, records, live, full),
         rows=rows,
         shown_rows=SHOWN_ROWS,
+        accuracy=accuracy_of(cell, records, rows),
         timing=timing_of(rows),
         tasks=task_tables(cell, records),
         decisions=fits.decisions_of(db, run.id),

@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from catlab.app.dashboard.charts import Chart, Point
-from catlab.app.phases.base import Row
+from catlab.app.phases.base import StoredRecord
 from catlab.app.store.fits import Fit
 from catlab.app.studies.design import Cell
-from catlab.app.studies.rows import planned_rows
-from catlab.models.trials import NONE, Coding, Trials, columns_of
+from catlab.app.studies.played import labelled_trials, right_answers
+from catlab.models.trials import NONE, Trials
 
 Mask = NDArray[np.bool_]
 WIDE = 1180
@@ -31,17 +30,14 @@ class RunCharts:
 
 
 def run_charts(
-    cell: Cell, rows: Sequence[Row], live: Fit | None, full: Fit | None
+    cell: Cell, records: Sequence[StoredRecord], live: Fit | None, full: Fit | None
 ) -> RunCharts | None:
     """None until a timed trial has been played."""
-    pairs = zip(cell.trials_of("categorize"), rows, strict=False)
-    played = [row for _, row in takewhile(lambda pair: pair[0].trial == pair[1]["trial"], pairs)]
-    if not played:
-        return None
     account = full.result if full else None
-    plan = _plan(cell, tuple(account["categories"] if account else cell.family.categories))
-    trials = plan.with_responses([r["response"] for r in played], [r["feedback"] for r in played])
-    right = _right_keys(trials)
+    trials = labelled_trials(cell, records, account["categories"] if account else ())
+    if trials is None:
+        return None
+    right = right_answers(trials)
     accuracy = _accuracy_by_block(trials, right)
     band = live.result["alignment"] if live and live.result else None
     predicted = np.array(account["predictions"]) if account else None
@@ -53,24 +49,6 @@ def run_charts(
         predictions=None if predicted is None else _predictions(trials, right, predicted),
         foreseen_share=None if predicted is None else _foreseen_share(trials, predicted),
     )
-
-
-@lru_cache(maxsize=128)
-def _plan(cell: Cell, categories: tuple[str, ...]) -> Trials:
-    """Not the fit worker's own plan, which would load the compiled models into a web worker."""
-    planned = columns_of(planned_rows(cell))
-    columns = {name: planned[name] for name in ("category", "feedback", "indicative", "block")}
-    # Trials need some feature. The real ones may be what the models refused, and are not drawn.
-    columns["feature_trial"] = planned["trial"]
-    return Trials.from_columns(columns, Coding.from_columns(columns, categories))
-
-
-def _right_keys(trials: Trials) -> NDArray[np.int32]:
-    if not trials.chose_mapping:
-        return trials.category[: trials.played]
-    from catlab.models.scoring import right_keys  # loads SciPy, which other studies never need
-
-    return right_keys(trials, trials.response[: trials.played, None])[:, 0]
 
 
 def _item_types(trials: Trials) -> dict[str, Mask]:

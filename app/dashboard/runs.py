@@ -55,7 +55,7 @@ def run_lines(db: Database, runs: Iterable[Run]) -> list[RunLine]:
     lines = []
     for run in runs:
         trials = cell_of(db, run).trials
-        # Without feedback people choose their own keys, and raw accuracy means nothing.
+        # Without feedback people choose their keys, which not every stored accuracy allows for.
         accuracy = run.accuracy if any(trial.feedback for trial in trials) else None
         lines.append(RunLine(run, status_of(run), len(trials), accuracy))
     return lines

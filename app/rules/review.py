@@ -8,6 +8,8 @@ from catlab.app.rules.exclusions import exclusion_reasons, warnings_after
 from catlab.app.rules.flags import bot_flags
 from catlab.app.store.runs import Review, Run
 from catlab.app.studies.design import Cell
+from catlab.app.studies.played import labelled_trials, right_answers
+from catlab.models.trials import NONE
 
 
 def review_run(
@@ -40,7 +42,7 @@ def review_run(
             ),
         ),
         warnings=len(warnings_after(rows, rules)),
-        accuracy=_share([row["correct"] for row in rows]),
+        accuracy=accuracy_of(cell, records, rows),
         on_time_share=_share(
             [
                 _on_time(row, cell.study.timing.stimulus_ms)
@@ -49,6 +51,15 @@ def review_run(
             ]
         ),
     )
+
+
+def accuracy_of(cell: Cell, records: Sequence[StoredRecord], rows: Sequence[Row]) -> float | None:
+    """In a study without feedback, people decide which key means which category."""
+    is_taught = any(trial.feedback for trial in cell.trials_of("categorize"))
+    if is_taught or not (trials := labelled_trials(cell, records)):
+        return _share([row["correct"] for row in rows])
+    response = trials.response[: trials.played]
+    return _share(((response == right_answers(trials)) & (response != NONE)).tolist())
 
 
 def _on_time(row: Row, planned_ms: float) -> bool:

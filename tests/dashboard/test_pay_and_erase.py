@@ -12,6 +12,7 @@ from catlab.app.store import tables
 from catlab.app.store.payments import Payment, payments_of, record_batch
 from catlab.app.store.runs import overrule
 from catlab.app.store.studies import require_study
+from tests.support.dashboard import run_path, words
 from tests.support.participant import Participant
 from tests.support.studies import add_study, blocks, study_source
 
@@ -96,6 +97,18 @@ def test_a_drop_out_who_comes_back_is_listed_for_the_rest_of_the_bonus(admin, pe
     assert lists(admin, 2) == ["", "playing,0.95\n"]
 
 
+def test_a_bonus_without_feedback_is_the_same_whichever_keys_were_chosen(admin, lab, client):
+    recruitment = {"platform": "prolific", "completion_code": "C0DE"}
+    add_study(lab, study_source(phases=blocks(0, 1), recruitment=recruitment))
+    for name, labels in (("good", {"A": "A", "B": "B"}), ("twice", {"A": "B", "B": "A"})):
+        person = Participant(client, query=f"PROLIFIC_PID={name}").begin()
+        records = [person.record(t.trial, labels[t.items[0].category]) for t in person.cell.trials]
+        person.complete([person.timeout(1), *records[1:]])
+        assert "Accuracy 94% by the keys they chose" in words(admin.page(run_path(person)))
+    make_lists(admin, per_correct="0.01")
+    assert lists(admin, 1)[1] == "good,0.15\ntwice,0.15\n"
+
+
 def test_cancelled_lists_can_be_made_again(admin, people):
     make_lists(admin, finished="50")
     admin.post(f"{STUDY}/pay/1/cancel")
@@ -142,7 +155,7 @@ def test_erasing_leaves_only_a_count(admin, people, lab):
     assert people["good"].run.trial_count == 16
     assert people["excluded"].post("trials", trials=people["excluded"].records()).status_code == 401
     with lab.db.reading() as connection:
-        for table in tables.metadata.sorted_tables:
+        for table in tables.metadata.recordstables:
             if "run_id" in table.c:
                 assert connection.execute(sa.select(table).filter_by(run_id=run.id)).all() == []
     assert "excluded" not in {p.platform_id for p in payments_of(lab.db, run.study_id)}
