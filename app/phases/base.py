@@ -93,9 +93,8 @@ class Phase(Settings, ABC):
     ) -> dict[str, Any]:
         """What the player is told. It must hold no label that is not to be taught."""
 
-    @abstractmethod
     def check(self, trial: PlannedTrial, record: Any, cell: Cell) -> None:
-        """Raises ValueError if the record cannot have come from this trial."""
+        """Raises ValueError if a valid record cannot have come from this trial."""
 
     @abstractmethod
     def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:

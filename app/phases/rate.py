@@ -80,9 +80,6 @@ class Rate(Phase):
             "trials": [trial_script(trial, url_of) for trial in trials],
         }
 
-    def check(self, trial: PlannedTrial, record: RateRecord, cell: Cell) -> None:
-        """Any point of the scale suits any pair."""
-
     def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
         first, second = trial.items
         return [

@@ -19,16 +19,13 @@ from catlab.app.studies.readiness import opening_problems
 from catlab.app.studies.text import default_text
 from catlab.stimuli import FAMILIES, family_class
 from docs.update_study_file import PAGE, updated_page
+from tests.support.manual import code_blocks
 from tests.support.own_images import image_files, write_folder
 from tests.support.participant import Participant
 from tests.support.server import Server
 from tests.support.studies import merged
 
 TUTORIAL = PAGE.with_name("tutorial.md")
-
-
-def code_blocks(page):
-    return re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def test_the_reference_is_up_to_date():
