@@ -33,22 +33,24 @@ def command(study: str, sheet: Path | None, condition: str | None, data: Path) -
     Own images and models are looked for in the data folder. No study in the lab is changed.
     """
     from catlab.app.lab import DataFolder
-    from catlab.app.progress import show_progress
+    from catlab.app.progress import show_progress, working
     from catlab.app.studies import read_source
     from catlab.app.studies.assets import render_assets
 
     if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".webp", ".pdf"):
         raise InputError("The name of the sheet must end in .png, .jpg, .webp or .pdf.")
     folder = DataFolder(data)
-    design = folder.checked_design(read_source(study))
-    _load_own_models(design, folder.model_folder)
+    with working("Dealing the lists"):
+        design = folder.checked_design(read_source(study))
+        _load_own_models(design, folder.model_folder)
     with TemporaryDirectory(prefix="catlab-") as temporary:
         assets = folder.asset_folder if folder.asset_folder.is_dir() else Path(temporary)
         render_assets([design], assets, show_progress)
         click.echo(f"{design.study.name} is valid.")
         describe(design)
         if sheet:
-            _write_sheet(design, condition, assets, sheet)
+            with working("Laying out the sheet"):
+                _write_sheet(design, condition, assets, sheet)
             click.echo(f"Wrote {sheet}")
 
 

@@ -27,7 +27,7 @@ def command(name: str, original: str | None, images: Path | None, data: Path) ->
     """Write NAME.toml, a study file with every setting and text, ready to edit."""
     from catlab.app.errors import InputError
     from catlab.app.lab import DataFolder
-    from catlab.app.progress import show_progress
+    from catlab.app.progress import show_progress, working
     from catlab.app.studies import read_source
     from catlab.app.studies.complete_file import complete_source
     from catlab.app.studies.starting import check_name, copied, image_study, with_images
@@ -40,7 +40,7 @@ def command(name: str, original: str | None, images: Path | None, data: Path) ->
     model = read_source(original or MAIN_STUDY)
     table = copied(model, name)
     if images:
-        with folder.importing(images, show_progress) as stimuli:
+        with working("Reading the images"), folder.importing(images, show_progress) as stimuli:
             table = with_images(table, stimuli) if original else image_study(name, stimuli)
             source = complete_source(table, model if original else "")
             folder.checked_design(source)

@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from flask import Flask
+from flask import Flask, redirect, url_for
 
 from catlab.app.dashboard.access import PREFIX, init_access
 from catlab.app.dashboard.layout import init_layout
@@ -33,6 +33,7 @@ def init_dashboard(app: Flask) -> None:
     init_layout(app)
     for name in PAGES:
         app.register_blueprint(resolve_name(f"{__name__}.{name}:blueprint"), url_prefix=PREFIX)
+    app.add_url_rule("/", "home", lambda: redirect(url_for("overview.studies")))
 
 
 def first_account_path(lab: Lab) -> str | None:

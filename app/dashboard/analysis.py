@@ -1,12 +1,11 @@
 """A study's Analysis tab, and the figures and report that the summaries job has stored."""
 
 import time
-from io import BytesIO
 
-from flask import Blueprint, abort, flash, redirect, send_file, url_for
+from flask import Blueprint, abort, flash, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from catlab.app.dashboard.layout import render_study
+from catlab.app.dashboard.layout import download_of, render_study
 from catlab.app.participant.pages import study_or_404
 from catlab.app.server.context import current_lab
 from catlab.app.store.monitoring import Selection, count_groups
@@ -45,5 +44,4 @@ def download(name: str, file: str) -> ResponseReturnValue:
         flash("The report is not ready. Download it once it shows below.", "warning")
         return redirect(url_for(".page", name=name))
     as_of = time.strftime("%Y%m%dT%H%MZ", time.gmtime(summary.built_at))
-    download_name = f"{study.name}-{as_of}-{file}"
-    return send_file(BytesIO(content), as_attachment=True, download_name=download_name)
+    return download_of(content, f"{study.name}-{as_of}-{file}")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from catlab.app.store.monitoring import CellKey
-from catlab.app.studies.design import Cell, Design
+from catlab.app.studies.design import Cell, Design, key_name
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,5 @@ def cell_counts(design: Design, counts: Mapping[CellKey, tuple[int, int]]) -> li
 
 def describe_keys(cell: Cell) -> str:
     return ", ".join(
-        f"{code.removeprefix('Key').removeprefix('Digit')} = {label}"
-        for code, label in sorted(cell.label_of_code.items())
+        f"{key_name(code)} = {label}" for code, label in sorted(cell.label_of_code.items())
     )

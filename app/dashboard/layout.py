@@ -3,9 +3,10 @@
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from io import BytesIO
 from typing import Any
 
-from flask import Flask, render_template, request
+from flask import Flask, Response, render_template, request, send_file
 from flask_login import current_user
 
 from catlab.app.rules.exclusions import REASONS
@@ -36,6 +37,10 @@ class Page:
     stop: int
     total: int
 
+    @property
+    def rows(self) -> slice:
+        return slice(self.start, self.stop)
+
 
 def init_layout(app: Flask) -> None:
     app.jinja_env.globals.update(current_user=current_user, study_tabs=STUDY_TABS)
@@ -50,11 +55,16 @@ def render_study(template: str, study: StoredStudy, **context: Any) -> str:
     return render_template(f"dashboard/{template}", study=study, design=design, **context)
 
 
-def requested_page(total: int) -> Page:
+def download_of(content: str | bytes, name: str) -> Response:
+    data = content.encode() if isinstance(content, str) else content
+    return send_file(BytesIO(data), as_attachment=True, download_name=name)
+
+
+def requested_page(total: int, size: int = PAGE_SIZE) -> Page:
     """A live table may shrink, so a page past the end gives the last."""
-    last = max(1, -(-total // PAGE_SIZE))
+    last = max(1, -(-total // size))
     page = min(max(request.args.get("page", 1, int), 1), last)
-    return Page(page, (page - 1) * PAGE_SIZE, min(page * PAGE_SIZE, total), total)
+    return Page(page, (page - 1) * size, min(page * size, total), total)
 
 
 def number(value: float | None, decimals: int = 0) -> str:

@@ -4,6 +4,7 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from catlab.app.dashboard.access import author, body_limit
+from catlab.app.dashboard.layout import download_of
 from catlab.app.dashboard.saving import problems_in, source_or_404
 from catlab.app.dashboard.uploading import (
     MAX_UPLOAD_BYTES,
@@ -50,8 +51,7 @@ def _page(way: str | None, problems: list[tuple[str, str]]) -> str:
 
 @blueprint.get("/new/images.csv")
 def example_table() -> Response:
-    disposition = {"Content-Disposition": "attachment; filename=images.csv"}
-    return Response(EXAMPLE_TABLE, mimetype="text/csv", headers=disposition)
+    return download_of(EXAMPLE_TABLE, "images.csv")
 
 
 @blueprint.post("/new/<any(copy, file, images):way>")

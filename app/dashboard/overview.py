@@ -61,4 +61,4 @@ def log(name: str) -> str:
     stored = study_or_404(name)
     entries = read_log(current_lab().db, stored.id)
     page = requested_page(len(entries))
-    return render_study("log.html", stored, entries=entries[page.start : page.stop], page=page)
+    return render_study("log.html", stored, entries=entries[page.rows], page=page)

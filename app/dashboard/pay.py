@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import TypeAdapter, ValidationError
 
 from catlab.app.dashboard.access import author, body_limit
-from catlab.app.dashboard.layout import render_study
+from catlab.app.dashboard.layout import download_of, render_study
 from catlab.app.errors import InputError
 from catlab.app.participant.pages import study_or_404
 from catlab.app.recruitment import reconciling
@@ -102,9 +102,7 @@ def batch(name: str, number: int) -> str:
 
 @blueprint.get(f"{BATCH}/<any(approval, bonus):kind>.txt")
 def download(name: str, number: int, kind: str) -> Response:
-    text = _lists(study_or_404(name), number)[kind]
-    disposition = f"attachment; filename={name}-{kind}-{number}.txt"
-    return Response(text, mimetype="text/plain", headers={"Content-Disposition": disposition})
+    return download_of(_lists(study_or_404(name), number)[kind], f"{name}-{kind}-{number}.txt")
 
 
 @blueprint.post(f"{BATCH}/cancel")

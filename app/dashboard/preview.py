@@ -1,14 +1,13 @@
 """A study's stimuli and trial lists, and replacing its images."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from io import BytesIO
-from typing import Any
 
-from flask import Blueprint, Response, abort, redirect, request, send_file, url_for
+from flask import Blueprint, Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from catlab.app.dashboard.access import body_limit
-from catlab.app.dashboard.layout import render_study
+from catlab.app.dashboard.layout import download_of, render_study, requested_page
 from catlab.app.dashboard.saving import problems_in, save_next, source_or_404
 from catlab.app.dashboard.uploading import MAX_UPLOAD_BYTES, imported_images, take_uploads
 from catlab.app.errors import InputError
@@ -43,6 +42,7 @@ def _stimuli_page(study: StoredStudy, problems: list[tuple[str, str]]) -> str:
     categories = list(dict.fromkeys(item.category for item, _ in db.cache[key] if item.category))
     category = _chosen("category", ["", *categories])
     wanted = [pair for pair in db.cache[key] if category in ("", pair[0].category)]
+    page = requested_page(len(wanted), STIMULI_A_PAGE)
     return render_study(
         "stimuli.html",
         study,
@@ -52,7 +52,8 @@ def _stimuli_page(study: StoredStudy, problems: list[tuple[str, str]]) -> str:
         category=category,
         unaided=ask_for_summary(db, study, "stimuli"),
         problems=problems,
-        **_paged(wanted, STIMULI_A_PAGE),
+        shown=wanted[page.rows],
+        page=page,
     )
 
 
@@ -83,6 +84,7 @@ def lists(name: str) -> str:
     label = _chosen("list", cells)
     kind = _chosen("task", cells[label].kinds)
     rows = planned_rows(cells[label], kind)
+    page = requested_page(len(rows), ROWS_A_PAGE)
     return render_study(
         "lists.html",
         study,
@@ -91,7 +93,8 @@ def lists(name: str) -> str:
         kinds=cells[label].kinds,
         kind=kind,
         columns=[each for each in columns_in(rows) if each not in ("condition", "list")],
-        **_paged(rows, ROWS_A_PAGE),
+        shown=rows[page.rows],
+        page=page,
     )
 
 
@@ -103,18 +106,10 @@ def download_lists(name: str, kind: str) -> Response:
     rows = listed_rows(design, kind) or abort(404, "The study has no such phase.")
     table = BytesIO()
     write_table(table, rows, columns_in(rows))
-    table.seek(0)
-    return send_file(table, as_attachment=True, download_name=f"{name}-{kind}-lists.csv")
+    return download_of(table.getvalue(), f"{name}-{kind}-lists.csv")
 
 
 def _chosen(parameter: str, options: Collection[str]) -> str:
     """The first, unless the link asks for another that exists."""
     asked = request.args.get(parameter, "")
     return asked if asked in options else next(iter(options))
-
-
-def _paged(everything: Sequence[Any], size: int) -> dict[str, Any]:
-    pages = max(1, -(-len(everything) // size))
-    page = min(max(1, request.args.get("page", 1, type=int)), pages)
-    shown = everything[(page - 1) * size : page * size]
-    return {"shown": shown, "total": len(everything), "page": page, "pages": pages}

@@ -6,7 +6,7 @@ from flask import Blueprint, Response, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from catlab.app.dashboard.access import body_limit
-from catlab.app.dashboard.layout import render_study
+from catlab.app.dashboard.layout import download_of, render_study
 from catlab.app.dashboard.saving import (
     MAX_FORM_BYTES,
     edited_version,
@@ -71,10 +71,7 @@ def table(name: str) -> str:
 
 @blueprint.get("/studies/<name>/versions/<int:number>.toml")
 def download(name: str, number: int) -> Response:
-    source = source_or_404(study_or_404(name), number)
-    response = Response(source, mimetype="application/toml")
-    response.headers.set("Content-Disposition", "attachment", filename=f"{name}.toml")
-    return response
+    return download_of(source_or_404(study_or_404(name), number), f"{name}.toml")
 
 
 def _changes(study: StoredStudy, earlier: int, later: int) -> list[str]:

@@ -115,6 +115,10 @@ class Design(Settings):
             )
 
 
+def key_name(code: str) -> str:
+    return code.removeprefix("Key").removeprefix("Digit")
+
+
 def _place(item: Item) -> tuple[object, ...]:
     return item.category or "", sorted(item.subtle.items()), sorted(item.features.items()), item.id
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from catlab.app.phases.categorize import Categorize
 from catlab.app.recruitment.links import platform_of
-from catlab.app.studies.design import Cell, Design
+from catlab.app.studies.design import Cell, Design, key_name
 from catlab.app.studies.text import text_groups
 
 
@@ -19,7 +19,7 @@ def outline(design: Design) -> dict[str, str]:
     }
     if any(cell.code_of_label for cell in cells):
         rotation = ", rotated among people" if study.keys.counterbalance else ""
-        facts["Keys"] = ", ".join(study.keys.codes) + rotation
+        facts["Keys"] = ", ".join(map(key_name, study.keys.codes)) + rotation
     schedules = {cell.condition: _schedule(cell) for cell in firsts}
     if len(firsts) > 1:
         facts["Conditions"] = ", ".join(schedules)
@@ -27,6 +27,8 @@ def outline(design: Design) -> dict[str, str]:
         facts |= {f"Phases of {name}": schedule for name, schedule in schedules.items()}
     else:
         facts["Phases"] = schedules[firsts[0].condition]
+    if all(cell.kinds == ("categorize",) for cell in firsts):
+        facts["Length"] = _length(firsts)
     return facts | {
         "Cells": f"{len(cells):,} (conditions, lists and key mappings)",
         "Sample": f"{target * len(cells):,} usable people" if target else "No limit",
@@ -46,6 +48,19 @@ def _schedule(cell: Cell) -> str:
                 part += f" (true with probability {phase.feedback_validity:g})"
         parts.append(part)
     return "; then ".join(parts)
+
+
+def _length(cells: list[Cell]) -> str:
+    """For the instructions and the pay: from the quickest answers to the last moment allowed."""
+    timing = cells[0].study.timing
+    minutes = []
+    for cell in cells:
+        taught = sum(trial.feedback is not None for trial in cell.trials)
+        pauses_ms = taught * (timing.feedback_ms + timing.blank_ms)
+        pauses_ms += (len(cell.trials) - taught) * timing.blank_without_feedback_ms
+        for answer_ms in (timing.stimulus_ms, timing.deadline_ms):
+            minutes.append((pauses_ms + len(cell.trials) * answer_ms) / 60_000)
+    return f"{min(minutes):.1f} to {max(minutes):.1f} minutes of trials"
 
 
 def cautions(design: Design) -> list[tuple[str, str]]:

@@ -20,8 +20,18 @@ document.addEventListener("submit", (event) => {
   if (isSending) return event.preventDefault();
   isSending = true;
   setTimeout(() => (isSending = false), DOUBLE_CLICK_MS);
-  if (event.submitter?.getAttribute("name") === null) event.submitter.textContent = busy;
+  if (event.submitter?.getAttribute("name") === null) showBusy(busy);
 });
+
+/** @param {string} message */
+function showBusy(message) {
+  document.getElementById("busy")?.remove();
+  const notice = Object.assign(document.createElement("p"), { id: "busy", role: "status" });
+  notice.className = "notice info";
+  notice.append(document.createElement("progress"), message);
+  document.body.append(notice);
+  addEventListener("pagehide", () => notice.remove(), { once: true });
+}
 
 // The server can refuse a huge upload only by cutting it off, which browsers report badly.
 document.addEventListener("change", ({ target }) => {

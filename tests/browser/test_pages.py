@@ -63,11 +63,21 @@ def test_a_study_that_changes_or_fills_during_consent(player, new_study, server)
 
     set_status(server.lab.db, name, "paused", "test")
     player.go_to("not-open")
+    assert not serious_violations(player.page)
     set_status(server.lab.db, name, "open", "test")
     refusal = {"status": 409, "json": {"error": "full", "message": "Full."}}
     player.page.route(re.compile("/runs$"), lambda route: route.fulfill(**refusal))
     player.open(link).go_to("full")
     assert not serious_violations(player.page)
+
+
+def test_the_page_that_waits_for_the_server_is_accessible(player, new_study):
+    held = []
+    player.page.route(re.compile("/runs$"), lambda route: held.append(route))
+    player.open(new_study()).go_to("connecting")
+    assert not serious_violations(player.page)
+    player.wait_until(lambda: held)[0].continue_()
+    player.wait_for("instructions")
 
 
 def test_opening_the_link_and_declining_use_no_place(player, new_study):

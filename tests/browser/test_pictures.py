@@ -1,6 +1,7 @@
 """The sort, rate and match phases, in the built-in studies that use them."""
 
 import pytest
+from playwright.sync_api import expect
 
 from catlab.app.studies.rows import run_rows
 from tests.support.browser import QUICK, serious_violations
@@ -67,6 +68,8 @@ def test_free_sort_from_consent_to_code(player, shortened):
     card(page, 3).focus()
     press(page, "3", "Enter", "ArrowRight", "Enter", "9", "1", "3", "Backspace", "2")
     assert places(page) == [1, 2, 3, 2, 1, 2]
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.locator('[data-action="continue"]')).to_be_in_viewport(ratio=1)
     player.click()
 
     player.go_to("rate")
