@@ -5,23 +5,24 @@ import re
 import unicodedata
 
 import numpy as np
-import pandas as pd
 
+FLOAT, BOOLEAN = (float, np.floating), (bool, np.bool_)
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 # Leading apostrophes count as well, so that guarding can always be undone.
 FORMULA = re.compile(r"['\s]*[=+\-@].", re.DOTALL)
 MISSING_WORDS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
+MISSING_OBJECTS = frozenset({"None", "<NA>", "NaT"})  # by name, so as not to load pandas
 
 
 def spell(value: object) -> str:
     """A value as text: booleans in lower case, whole numbers without a point, missing as empty."""
+    if isinstance(value, FLOAT):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
     if isinstance(value, str):
         return value
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, BOOLEAN):
         return "true" if value else "false"
-    if isinstance(value, float | np.floating):
-        return "" if math.isnan(value) else str(value).removesuffix(".0")
-    return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
+    return "" if (text := str(value)) in MISSING_OBJECTS else text
 
 
 def guard(text: str) -> str:
