@@ -6,10 +6,12 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from catlab.models.engine.run import trace
-from catlab.models.inference import fit
+from catlab.models.inference import Posterior, fit
 from catlab.models.pretraining import PRETRAININGS
 from catlab.models.sampling import Doubles
 from catlab.models.trials import NONE, Trials
+
+MODEL = "autoencoder"
 
 
 class Diagnosis(NamedTuple):
@@ -25,8 +27,11 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(trials: Trials) -> Diagnosis:
-    posterior = fit("autoencoder", trials)
-    sample, count = posterior.sample, len(PRETRAININGS)
+    return diagnosis_of(fit(MODEL, trials))
+
+
+def diagnosis_of(posterior: Posterior) -> Diagnosis:
+    trials, sample, count = posterior.trials, posterior.sample, len(PRETRAININGS)
     own = posterior.parameters["pretraining"] == np.arange(count)[:, None]
     log_likelihood = np.where(own, sample.log_likelihood, -np.inf)
     log_evidence = logsumexp(log_likelihood + sample.log_base, axis=1) + np.log(count)

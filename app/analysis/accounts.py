@@ -1,8 +1,10 @@
 """One person's fit as the fit worker stores it, with all that the group's analyses need."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
+from catlab.models import prior_experience
 from catlab.models.group.predictive import Curves, predictive_curves
 from catlab.models.group.self_training import PracticeEvidence
 from catlab.models.group.shuffles import practice_evidence
@@ -16,7 +18,14 @@ def account_of(
 ) -> tuple[dict[str, Any], Curves, PracticeEvidence | None]:
     """`report.describe`, with the person's predictive curves and evidence of self-training."""
     fits = fit_all(models, trials)
-    return describe_fits(fits), predictive_curves(fits), practice_evidence(trials, fits)
+    description = describe_fits(fits)
+    if prior_experience.MODEL in fits:
+        # So that the report need not fit it again. JSON has no NaN.
+        diagnosis = prior_experience.diagnosis_of(fits[prior_experience.MODEL])
+        description["pretraining"] = [
+            [None if math.isnan(value) else float(value) for value in row] for row in diagnosis
+        ]
+    return description, predictive_curves(fits), practice_evidence(trials, fits)
 
 
 def full_account(trials: Trials, models: Iterable[str]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NotRequired, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,7 @@ class _Account(_Fits):
     forecast: Any
     practice: Any
     curves: Any
+    pretraining: NotRequired[Any]
 
 
 # These make Python objects of the declared fields alone, which is several times as quick.
@@ -72,6 +73,7 @@ class Fitted:
     forecast: Mapping[str, Any] | None
     practice: Any  # a PracticeEvidence, or None
     curves: Mapping[str, Any]  # the fields of a Curves
+    pretraining: NDArray[np.float64] | None = None  # the fields of a Diagnosis, if it was stored
 
     @classmethod
     def from_account(cls, account: Mapping[str, Any]) -> Self:
@@ -82,6 +84,7 @@ class Fitted:
             account["forecast"],
             account["practice"],
             _arrays(account["curves"]),
+            np.array(account["pretraining"], float) if "pretraining" in account else None,
         )
 
 

@@ -1,6 +1,5 @@
 """A Dataset from the database."""
 
-from collections.abc import Iterator
 from itertools import chain, islice
 
 import pandas as pd
@@ -14,7 +13,7 @@ from catlab.app.store.exporting import stream_results_json
 from catlab.app.store.runs import cell_of
 from catlab.app.store.studies import StoredStudy
 
-CHUNK_ROWS = 16_000
+CHUNK_ROWS = 4000
 
 
 def dataset_from_store(db: Database, study: StoredStudy, include_pilots: bool = False) -> Dataset:
@@ -43,14 +42,17 @@ def dataset_from_store(db: Database, study: StoredStudy, include_pilots: bool = 
 
 
 def _task(snapshot: Snapshot, kind: str) -> pd.DataFrame:
-    columns = snapshot.task_columns(kind)
-    chunks = list(_chunks(snapshot, kind, columns)) or [pd.DataFrame(columns=columns)]
-    # A column that is empty throughout one chunk has lost its type.
-    return plain_booleans(pd.concat(chunks, ignore_index=True).infer_objects())
-
-
-def _chunks(snapshot: Snapshot, kind: str, columns: list[str]) -> Iterator[pd.DataFrame]:
-    """Rows as dicts take ten times the memory of a frame."""
+    """Built in chunks and joined a column at a time, so that the table is never held twice."""
+    chunks: dict[str, list[pd.Series]] = {name: [] for name in snapshot.task_columns(kind)}
     rows = chain.from_iterable(rows for _, rows in snapshot.task_rows(kind))
     while chunk := list(islice(rows, CHUNK_ROWS)):
-        yield pd.DataFrame([tuple(map(row.get, columns)) for row in chunk], columns=columns)
+        for name, parts in chunks.items():
+            parts.append(pd.Series([row.get(name) for row in chunk]))
+    if not any(chunks.values()):
+        return pd.DataFrame(columns=list(chunks))
+    # A column that is empty throughout one chunk has lost its type.
+    columns = {
+        name: pd.concat(chunks.pop(name), ignore_index=True).infer_objects()
+        for name in list(chunks)
+    }
+    return plain_booleans(pd.DataFrame(columns, copy=False))

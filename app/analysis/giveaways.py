@@ -12,7 +12,7 @@ from PIL import Image
 
 from catlab.app.analysis.drawing import shortened
 from catlab.app.analysis.labelled_images import Labelled
-from catlab.app.analysis.section import Figure, Section, Table, format_p, format_percent
+from catlab.app.analysis.section import Figure, Section, Table, format_percent, state_p
 from catlab.app.errors import InputError
 from catlab.app.plotting import BLACK, BLUE, GREY, MARKERS, PALETTE, VERMILION
 from catlab.app.progress import show_progress
@@ -51,7 +51,7 @@ def verdict_section(images: ImageSet, outcome: Outcome) -> Section:
         f"A classifier that counts {CLUSTERS} kinds of small patch learned {count} categories from "
         f"{images.training.sum():,} images. On the other {len(outcome.truth):,}, its accuracy, "
         f"averaged over categories, is {outcome.accuracy:.0%}; chance is {1 / count:.0%} "
-        f"(p {'= ' * (p >= 0.001)}{format_p(p)}, by permutation).",
+        f"({state_p(p)}, by permutation).",
         verdict,
     ]
     frame = pd.DataFrame(

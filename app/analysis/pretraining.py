@@ -1,5 +1,6 @@
 """What earlier experience do people learn as if they had? After Roark, Plaut & Holt."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import matplotlib.figure
@@ -9,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from catlab.app.analysis.dataset import TRIAL_TASK, Dataset
 from catlab.app.analysis.drawing import panels, shortened
+from catlab.app.analysis.fitted import Fitted
 from catlab.app.analysis.section import Figure, Section, Table, format_percent
 from catlab.app.modelling.sequences import sequences_of
 from catlab.app.plotting import BLACK, BLUE, GREY, PALETTE
@@ -18,7 +20,7 @@ from catlab.models import ModelError
 from catlab.models.group.selection import compare_models
 from catlab.models.inference import fit
 from catlab.models.pretraining import PRETRAININGS
-from catlab.models.prior_experience import diagnose
+from catlab.models.prior_experience import Diagnosis, diagnose
 from catlab.models.trials import NONE
 
 NAME, TITLE = "pretraining", "Prior experience"
@@ -42,7 +44,7 @@ def applies(dataset: Dataset) -> bool:
 def sections(dataset: Dataset) -> list[Section]:
     rows = dataset.usable()
     try:
-        evidence, posterior, accuracy = _fit_everyone(rows)
+        evidence, posterior, accuracy = _fit_everyone(rows, dataset.fits)
     except ModelError as error:
         return [Section(NAME, TITLE, [f"The autoencoder cannot be fitted: {error}."])]
     condition_of = dataset.participants.set_index("participant")["condition"].astype(str)
@@ -80,12 +82,13 @@ def sections(dataset: Dataset) -> list[Section]:
     return [Section(NAME, TITLE, prose, tables, figures)]
 
 
-def _fit_everyone(rows: pd.DataFrame) -> list[pd.DataFrame]:
+def _fit_everyone(rows: pd.DataFrame, fits: Mapping[str, Fitted]) -> list[pd.DataFrame]:
     """Log evidence, posteriors and accuracy, each with a row a person."""
     evidence, posterior, accuracy = {}, {}, {}
     sequences = sequences_of(rows)
     for who, trials in show_progress(sequences.items(), "Fitting the autoencoder", len(sequences)):
-        diagnosis = diagnose(trials)
+        stored = fits[who].pretraining if who in fits else None
+        diagnosis = diagnose(trials) if stored is None else Diagnosis(*stored)
         scored = (trials.response != NONE) & (trials.category != NONE)
         observed = (trials.response == trials.category)[scored].mean() if scored.any() else np.nan
         evidence[who] = [*diagnosis.log_evidence, fit("guess", trials).log_evidence]

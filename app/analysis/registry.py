@@ -23,10 +23,6 @@ ANALYSES = {
 }
 
 
-def applicable(dataset: Dataset) -> list[str]:
-    return [name for name, module in ANALYSES.items() if import_module(module).applies(dataset)]
-
-
 def analyse(dataset: Dataset, names: Iterable[str] | None = None) -> list[Section]:
     """The sections of those analyses, or else of all, that apply to the data."""
     modules = [import_module(ANALYSES[name]) for name in (ANALYSES if names is None else names)]

@@ -1,8 +1,8 @@
 """Sections as one self-contained HTML file, with their figures and tables beside it."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -33,13 +33,12 @@ def _templates() -> Environment:
     )
 
 
-def report_html(
+def _report_html(
     title: str,
     sections: Sequence[Section],
-    notices: Sequence[str] = (),
-    svg_of: Callable[[Figure], bytes] = Figure.render,
+    notices: Sequence[str],
+    svgs: Mapping[Figure, bytes],
 ) -> str:
-    """`svg_of` lets a caller that has drawn the figures already hand them in."""
     return (
         _templates()
         .get_template("report/report.html")
@@ -48,17 +47,9 @@ def report_html(
             sections=sections,
             notices=notices,
             version=version("catlab"),
-            figure_url=lambda each: f"data:image/svg+xml;base64,{b64encode(svg_of(each)).decode()}",
+            figure_url=lambda each: f"data:image/svg+xml;base64,{b64encode(svgs[each]).decode()}",
         )
     )
-
-
-def dataset_report(
-    dataset: Dataset,
-    sections: Sequence[Section],
-    svg_of: Callable[[Figure], bytes] = Figure.render,
-) -> str:
-    return report_html(dataset.name, sections, notices_of(dataset), svg_of)
 
 
 def notices_of(dataset: Dataset) -> list[str]:
@@ -85,10 +76,8 @@ def write_analysis(dataset: Dataset, sections: Sequence[Section], staging: Path)
     write_sections(dataset.name, sections, staging, notices_of(dataset))
 
 
-@contextmanager
-def report_folder(folder: Path) -> Iterator[Path]:
-    with replacing_output(folder, "report", REPORT_FILE) as staging:
-        yield staging
+def report_folder(folder: Path) -> AbstractContextManager[Path]:
+    return replacing_output(folder, "report", REPORT_FILE)
 
 
 def write_sections(
@@ -103,5 +92,5 @@ def write_sections(
         svgs[figure] = figure.render("svg")
         (staging / "figures" / f"{figure.name}.svg").write_bytes(svgs[figure])
         (staging / "figures" / f"{figure.name}.pdf").write_bytes(figure.render("pdf"))
-    html = report_html(title, sections, notices, svgs.__getitem__)
+    html = _report_html(title, sections, notices, svgs)
     (staging / REPORT_FILE).write_bytes(html.encode())

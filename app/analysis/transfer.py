@@ -11,7 +11,7 @@ from scipy import stats
 
 from catlab.app.analysis.dataset import Dataset
 from catlab.app.analysis.rounds import ROW_HEIGHT_IN, draw_rounds, mean_curves
-from catlab.app.analysis.section import Figure, Section, Table, format_p
+from catlab.app.analysis.section import Figure, Section, Table, format_p, state_p
 from catlab.app.analysis.wording import people
 from catlab.app.modelling.sequences import sequences_of
 from catlab.app.progress import show_progress
@@ -124,11 +124,10 @@ def _differences(scores: pd.Series, alpha: float) -> Iterator[dict[str, Any]]:
 
 
 def _describe_difference(test: dict[Any, Any]) -> str:
-    p = format_p(test["p"])
     return (
         f"In round {test['round']}, {test['condition']} scored {abs(test['difference']) * 100:.1f} "
         f"points {'above' if test['difference'] > 0 else 'below'} {test['against']}: "
-        f"t({test['df']:.1f}) = {test['t']:.2f}, p {p if '<' in p else '= ' + p}."
+        f"t({test['df']:.1f}) = {test['t']:.2f}, {state_p(test['p'])}."
     )
 
 

@@ -3,6 +3,7 @@
 import base64
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,11 +11,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from catlab.app.analysis import pretraining
 from catlab.app.analysis.from_store import dataset_from_store
 from catlab.app.analysis.models.forecasts import area_under_curve
 from catlab.app.analysis.people import participant_table
 from catlab.app.analysis.registry import analyse
-from catlab.app.analysis.report import dataset_report
+from catlab.app.analysis.report import write_analysis
 from catlab.app.reproduce import broker
 from catlab.app.store.runs import overrule
 from catlab.app.tables.writing import write_table
@@ -79,6 +81,20 @@ def test_an_export_gives_the_dashboards_numbers(lab, client, tmp_path):
         )
 
 
+def test_prior_experience_is_the_same_from_stored_fits_as_from_new_ones(lab, client, monkeypatch):
+    study = add_study(lab, study_source(phases=blocks(2, 1), models={"compare": ["autoencoder"]}))
+    for seed in range(2):
+        overrule(lab.db, take_part(client, seed=seed).run, True, "looked fine", "test")
+    fit_everything(lab)
+    dataset = dataset_from_store(lab.db, study)
+    refitted = tables_of(analyse(replace(dataset, fits={}), ["pretraining"]))
+    monkeypatch.delattr(pretraining, "diagnose")
+    stored = tables_of(analyse(dataset, ["pretraining"]))
+    assert len(stored) == 3
+    for name, frame in refitted.items():
+        pd.testing.assert_frame_equal(stored[name], frame)
+
+
 def test_methods_give_the_real_settings_exclusions_and_timing(lab, client):
     changes = {"timing": {"stimulus_ms": 250}, "rules": {"max_gap_s": 45}, "phases": blocks(2, 1)}
     study = add_study(lab, study_source(**changes))
@@ -119,8 +135,9 @@ def marked_up():
     return dataset_of(*(person(n, [(9, 5)] * 2, condition=n, simulated=True) for n in names))
 
 
-def test_users_text_stays_text_and_simulated_data_says_so(marked_up):
-    html = dataset_report(marked_up, analyse(marked_up, ["sample", "curves"]))
+def test_users_text_stays_text_and_simulated_data_says_so(marked_up, tmp_path):
+    write_analysis(marked_up, analyse(marked_up, ["sample", "curves"]), tmp_path)
+    html = (tmp_path / "report.html").read_text()
     assert "<script" not in html and "&lt;script&gt;" in html
     assert "Simulated data" in html
     [svg] = map(base64.b64decode, re.findall(r'base64,([^"]+)', html))

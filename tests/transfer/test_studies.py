@@ -7,7 +7,7 @@ from scipy.stats import ttest_ind
 
 from catlab.app.analysis.from_files import load_dataset
 from catlab.app.analysis.from_table import dataset_from_tables
-from catlab.app.analysis.registry import analyse, applicable
+from catlab.app.analysis.registry import analyse
 from catlab.app.dashboard.summaries import build_due_summary
 from catlab.app.errors import InputError
 from catlab.app.modelling.courses import courses_of
@@ -110,7 +110,7 @@ def test_a_bare_table_on_two_scales_is_diagnosed_without_its_true_categories():
     columns = {"participant": "p", "trial": range(1, 81), "outcome": "answered", "category": None}
     rows = pd.DataFrame(columns | {"feature_x": x, "feature_y": y, "feedback": labels})
     dataset = dataset_from_tables({"categorize": rows.assign(response=labels, excluded=False)})
-    assert "transfer" not in applicable(dataset)
+    assert analyse(dataset, ["transfer"]) == []
     [section] = analyse(dataset, ["pretraining"])
     assert section.tables[-1].frame.loc[0, "y"] < 0.001
 

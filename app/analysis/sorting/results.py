@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from catlab.app.analysis.section import Figure, Section, Table, format_p, format_percent
+from catlab.app.analysis.section import Figure, Section, Table, format_percent, state_p
 from catlab.app.analysis.sorting import plots
 from catlab.app.analysis.sorting.occasions import Occasion, Ratings, Sorts
 from catlab.app.analysis.sorting.wording import PERCENT_GUIDE, describe_code, spell_groups
@@ -117,7 +117,7 @@ def _prediction_prose(findings: Findings) -> list[str]:
     if test.p_value is not None and source != FROM_SORTS:
         outcome += (
             f" Were the distinct sorts equally likely, {test.expected:.1f} would: χ²(1) = "
-            f"{test.chi_square:.1f}, p {'= ' * (test.p_value >= 0.001)}{format_p(test.p_value)}."
+            f"{test.chi_square:.1f}, {state_p(test.p_value)}."
         )
         if test.expected < MIN_EXPECTED_COUNT:
             outcome += " With so small an expected count, that p is only a rough guide."
