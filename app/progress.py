@@ -1,23 +1,31 @@
-"""Progress on standard error, so that standard output stays fit for piping."""
+"""Progress on standard error, so that standard output stays fit for piping.
 
-from collections.abc import Iterable, Iterator
+rich is loaded on first use, since every command imports this module, even for --help.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from rich.console import Console
-from rich.progress import track
+if TYPE_CHECKING:
+    from rich.console import Console
 
 T = TypeVar("T")
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]  # such as show_progress
 
 
 @cache
-def _console() -> Console:
+def _console() -> "Console":
     """One for all displays, so that they can nest."""
+    from rich.console import Console
+
     return Console(stderr=True, markup=False, highlight=False)
 
 
 def show_progress(steps: Iterable[T], description: str, total: int) -> Iterable[T]:
+    from rich.progress import track
+
     console = _console()
     if not console.is_terminal:
         # A log shows no live bar, so it gets a line at the start.

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from catlab.app.cli.model_options import layout_options, out_folder_option
+from catlab.app.progress import working
 
 if TYPE_CHECKING:
+    from catlab.app.analysis.dataset import Dataset
     from catlab.app.tables.layout import Layout
 
 
@@ -33,27 +35,33 @@ def command(
     layout: "Layout",
 ) -> None:
     """Analyse FILE, a trial table or an export (folder or zip), and write the report."""
-    from catlab.app.analysis.from_files import load_dataset
-    from catlab.app.analysis.registry import analyse
-    from catlab.app.analysis.report import REPORT_FILE, report_folder, write_analysis
-    from catlab.app.analysis.sample import describe_sample
-    from catlab.app.studies import load_study
+    with working("Reading the data"):
+        from catlab.app.analysis.from_files import load_dataset
+        from catlab.app.analysis.registry import analyse
+        from catlab.app.analysis.report import REPORT_FILE, report_folder, write_analysis
+        from catlab.app.analysis.sample import describe_sample
+        from catlab.app.studies import load_study
 
-    dataset = load_dataset(file, load_study(study) if study else None, layout)
+        dataset = load_dataset(file, load_study(study) if study else None, layout)
     with report_folder(out) as staging:
         if not no_models:
-            from catlab.app.analysis.refitting import with_fits
-            from catlab.app.modelling.workers import fitting_workers
-
-            rows = sum(map(len, dataset.tasks.values()))
-            workers = fitting_workers(jobs, len(dataset.usable_participants), rows)
-            dataset = with_fits(dataset, models, workers)
+            dataset = _fitted(dataset, models, jobs)
         for note in dataset.notes:
             click.echo(note, err=True)
-        sections = analyse(dataset)
-        write_analysis(dataset, sections, staging)
+        with working("Analysing"):
+            sections = analyse(dataset)
+            write_analysis(dataset, sections, staging)
     click.echo(describe_sample(dataset))
     for section in sections:
         if section.name == "conclusion":
             click.echo(section.prose[0])
     click.echo(f"Wrote {out / REPORT_FILE}")
+
+
+@working("Fitting")
+def _fitted(dataset: "Dataset", models: str | None, jobs: int | None) -> "Dataset":
+    from catlab.app.analysis.refitting import with_fits
+    from catlab.app.modelling.workers import fitting_workers
+
+    rows = sum(map(len, dataset.tasks.values()))
+    return with_fits(dataset, models, fitting_workers(jobs, len(dataset.usable_participants), rows))

@@ -4,12 +4,9 @@ from pathlib import Path
 
 import click
 
-from catlab.app.analysis import giveaways
-from catlab.app.analysis.labelled_images import images_in_folder, images_of_study
-from catlab.app.analysis.report import write_report
 from catlab.app.cli.options import data_option
 from catlab.app.errors import InputError
-from catlab.app.studies import builtin_names
+from catlab.app.progress import working
 
 
 @click.command()
@@ -28,20 +25,27 @@ def command(source: str, condition: str | None, seed: int, out: Path | None, dat
     SOURCE is a folder with a sub-folder of images for each category, or a study. A classifier
     that knows only small patches is trained on half of the images, and tested on the rest.
     """
-    if source in builtin_names() or not Path(source).is_dir():
-        labelled = images_of_study(source, condition, data)
-    elif condition:
-        raise InputError(f"--condition is for a study, and {source} is a folder.")
-    else:
-        labelled = images_in_folder(Path(source))
-    images = giveaways.read_images(labelled, seed)
-    outcome = images.classify()
-    verdict = giveaways.verdict_section(images, outcome)
+    with working("Training the classifier"):
+        from catlab.app.analysis import giveaways
+        from catlab.app.analysis.labelled_images import images_in_folder, images_of_study
+        from catlab.app.analysis.report import REPORT_FILE, write_report
+        from catlab.app.studies import builtin_names
+
+        if source in builtin_names() or not Path(source).is_dir():
+            labelled = images_of_study(source, condition, data)
+        elif condition:
+            raise InputError(f"--condition is for a study, and {source} is a folder.")
+        else:
+            labelled = images_in_folder(Path(source))
+        images = giveaways.read_images(labelled, seed)
+        outcome = images.classify()
+        verdict = giveaways.verdict_section(images, outcome)
     for paragraph in verdict.prose:
         click.echo(click.wrap_text(paragraph) + "\n")
     for category, count, accuracy in verdict.tables[0].frame.itertuples(index=False):
         click.echo(f"{accuracy:5.0%} of {count:<4} {category}")
     if out:
-        sections = [verdict, *giveaways.simulation_sections(images, outcome)]
-        write_report(f"Low-level features of {Path(source).name}", sections, out)
-        click.echo(f"\nWrote {out / 'report.html'}")
+        with working("Simulating"):
+            sections = [verdict, *giveaways.simulation_sections(images, outcome)]
+            write_report(f"Low-level features of {Path(source).name}", sections, out)
+        click.echo(f"\nWrote {out / REPORT_FILE}")

@@ -1,11 +1,13 @@
 """catlab export"""
 
+from contextlib import closing
 from pathlib import Path
 
 import click
 
 from catlab.app.cli.model_options import out_folder_option
 from catlab.app.cli.options import data_option
+from catlab.app.progress import show_progress, working
 
 
 @click.command("export")
@@ -30,19 +32,17 @@ from catlab.app.cli.options import data_option
 @out_folder_option
 def command(study: str, data: Path, out: Path, **included: bool) -> None:
     """Write a study's data as a Psych-DS data set. STUDY is its name or its study file."""
-    from contextlib import closing
+    with working("Exporting"):
+        from catlab.app.analysis.wording import count
+        from catlab.app.export import Contents, export_folder
+        from catlab.app.lab import open_lab
+        from catlab.app.store.studies import require_study
+        from catlab.app.studies import load_study
 
-    from catlab.app.analysis.wording import count
-    from catlab.app.export import Contents, export_folder
-    from catlab.app.lab import open_lab
-    from catlab.app.progress import show_progress
-    from catlab.app.store.studies import require_study
-    from catlab.app.studies import load_study
-
-    name = load_study(study).name if study.endswith(".toml") else study
-    with closing(open_lab(data, create=False).db) as db:
-        stored = require_study(db, name)
-        runs = export_folder(db, stored, Contents(**included), out, show_progress).runs
+        name = load_study(study).name if study.endswith(".toml") else study
+        with closing(open_lab(data, create=False).db) as db:
+            stored = require_study(db, name)
+            runs = export_folder(db, stored, Contents(**included), out, show_progress).runs
     click.echo(f"Wrote {count(len(runs), 'run')} of {name} to {out}.")
     if not runs and not included["pilots"]:
         click.echo("Runs of a draft are pilots; --include-pilots adds them.", err=True)

@@ -4,6 +4,9 @@ from pathlib import Path
 
 import click
 
+from catlab.app.errors import InputError
+from catlab.app.progress import working
+
 
 @click.command("lists")
 @click.argument("study")
@@ -11,17 +14,17 @@ import click
 @click.option("--task", help="The kind of phase to list.  [default: the study's first]")
 def command(study: str, out: Path, task: str | None) -> None:
     """Write the trial lists of STUDY, as a trial table without responses."""
-    from catlab.app.errors import InputError
-    from catlab.app.studies import load_study
-    from catlab.app.studies.design import build_design
-    from catlab.app.studies.rows import columns_in, listed_rows
-    from catlab.app.tables.writing import write_table
+    with working("Dealing the lists"):
+        from catlab.app.studies import load_study
+        from catlab.app.studies.design import build_design
+        from catlab.app.studies.rows import columns_in, listed_rows
+        from catlab.app.tables.writing import write_table
 
-    design = build_design(load_study(study))
-    cells = design.listed_cells
-    kinds = list(dict.fromkeys(kind for cell in cells for kind in cell.kinds))
-    if task and task not in kinds:
-        raise InputError(f"The study has no {task} phase. It has: {', '.join(kinds)}.")
-    rows = listed_rows(design, task or kinds[0])
-    write_table(out, rows, columns_in(rows))
+        design = build_design(load_study(study))
+        cells = design.listed_cells
+        kinds = list(dict.fromkeys(kind for cell in cells for kind in cell.kinds))
+        if task and task not in kinds:
+            raise InputError(f"The study has no {task} phase. It has: {', '.join(kinds)}.")
+        rows = listed_rows(design, task or kinds[0])
+        write_table(out, rows, columns_in(rows))
     click.echo(f"Wrote {len(rows):,} rows of {len(cells)} lists to {out}")

@@ -5,6 +5,7 @@ import click
 
 from catlab.app.cli import model_options as shared
 from catlab.app.modelling import defaults
+from catlab.app.progress import working
 
 SHARE = click.FloatRange(0, 1)
 
@@ -41,14 +42,15 @@ def _whole_numbers(text: str) -> list[int]:
 @shared.planning_options
 def command(out: Path, **options: Any) -> None:
     """Estimate how many people STUDY needs in order to find learning without feedback."""
-    from catlab.app.modelling.api import power
-    from catlab.app.modelling.output import save_tables, show
-    from catlab.app.modelling.plots import power_figure, save_figures
+    with working("Estimating power"):
+        from catlab.app.modelling.api import power
+        from catlab.app.modelling.output import save_tables, show
+        from catlab.app.modelling.plots import power_figure, save_figures
 
-    out.mkdir(parents=True, exist_ok=True)
-    table = power(progress=True, **options)
-    save_tables({"power": table}, out)
-    save_figures([power_figure(table)], out)
+        out.mkdir(parents=True, exist_ok=True)
+        table = power(progress=True, **options)
+        save_tables({"power": table}, out)
+        save_figures([power_figure(table)], out)
     click.echo(
         f"{show(table.drop(columns='simulated'))}\n\nThese people are simulated. Wrote {out}"
     )

@@ -5,6 +5,7 @@ import click
 
 from catlab.app.cli import model_options as shared
 from catlab.app.modelling import defaults
+from catlab.app.progress import working
 
 
 @click.command("recover")
@@ -20,14 +21,15 @@ from catlab.app.modelling import defaults
 @shared.planning_options
 def command(out: Path, **options: Any) -> None:
     """Measure how well STUDY recovers the parameters and models of simulated people."""
-    from catlab.app.modelling.api import recover
-    from catlab.app.modelling.output import save_tables, show
-    from catlab.app.modelling.plots import recovery_figures, save_figures
+    with working("Measuring recovery"):
+        from catlab.app.modelling.api import recover
+        from catlab.app.modelling.output import save_tables, show
+        from catlab.app.modelling.plots import recovery_figures, save_figures
 
-    out.mkdir(parents=True, exist_ok=True)
-    recovery = recover(progress=True, **options)
-    save_tables(vars(recovery), out)
-    save_figures(recovery_figures(recovery), out)
+        out.mkdir(parents=True, exist_ok=True)
+        recovery = recover(progress=True, **options)
+        save_tables(vars(recovery), out)
+        save_figures(recovery_figures(recovery), out)
     own = recovery.model_recovery.query("model == true_model").drop(columns="model")
     for table in (recovery.parameter_recovery, own):
         click.echo(show(table.drop(columns="simulated")) + "\n")

@@ -7,6 +7,7 @@ import click
 
 from catlab.app.cli.model_options import out_folder_option, seed_option
 from catlab.app.errors import InputError
+from catlab.app.progress import working
 from catlab.app.reproduce import REPRODUCTIONS
 
 
@@ -22,11 +23,12 @@ from catlab.app.reproduce import REPRODUCTIONS
 @out_folder_option
 def command(name: str, source: Path | None, seed: int, out: Path) -> None:
     """Draw a paper's simulation figures from catlab's models."""
-    from catlab.app.analysis.report import REPORT_FILE, report_folder, write_sections
+    with working("Simulating"):
+        from catlab.app.analysis.report import REPORT_FILE, report_folder, write_sections
 
-    paper = import_module(REPRODUCTIONS[name])
-    if source and paper.SOURCE is None:
-        raise InputError(f"{name} takes no --input.")
-    with report_folder(out) as staging:
-        write_sections(paper.TITLE, paper.reproduce(source, seed), staging)
+        paper = import_module(REPRODUCTIONS[name])
+        if source and paper.SOURCE is None:
+            raise InputError(f"{name} takes no --input.")
+        with report_folder(out) as staging:
+            write_sections(paper.TITLE, paper.reproduce(source, seed), staging)
     click.echo(f"Wrote {out / REPORT_FILE}")

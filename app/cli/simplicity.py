@@ -6,11 +6,8 @@ from pathlib import Path
 import click
 
 from catlab.app.errors import InputError
-from catlab.app.progress import show_progress
-from catlab.app.tables.likeness import read_likeness
+from catlab.app.progress import show_progress, working
 from catlab.models import ModelError
-from catlab.models.simplicity.code import pair_ranks
-from catlab.models.simplicity.search import EXHAUSTIVE_ITEMS, simplest_grouping
 
 QUICK_ITEMS = 50
 
@@ -34,13 +31,19 @@ def command(file: Path, kind: str | None, rescale: bool) -> None:
       a matrix   of distances or similarities, with items as rows and as columns
     """
     try:
-        likeness = read_likeness(file, kind, rescale=rescale)
+        with working("Reading the items"):
+            from catlab.app.tables.likeness import read_likeness
+            from catlab.models.simplicity.code import pair_ranks
+            from catlab.models.simplicity.search import EXHAUSTIVE_ITEMS, simplest_grouping
+
+            likeness = read_likeness(file, kind, rescale=rescale)
         items = likeness.items
         if not pair_ranks(likeness.dissimilarity).any():
             raise ModelError("all pairs of items are equally alike, so no grouping stands out")
         click.echo(f"Read {len(items)} items from {likeness.source}.", err=True)
-        progress = show_progress if len(items) > QUICK_ITEMS else None
-        grouping = simplest_grouping(likeness.dissimilarity, progress)
+        with working("Looking for the simplest grouping"):
+            progress = show_progress if len(items) > QUICK_ITEMS else None
+            grouping = simplest_grouping(likeness.dissimilarity, progress)
     except ModelError as error:
         raise InputError(f"{file.name}: {error}.") from error
     result = {

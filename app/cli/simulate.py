@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from catlab.app.cli.model_options import jobs_option, preset_option, seed_option
+from catlab.app.progress import working
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -27,14 +28,15 @@ def command(
     jobs: int | None,
 ) -> None:
     """Write a trial table of simulated people who take part in STUDY."""
-    from catlab.app.modelling.simulating import simulate_study
-    from catlab.app.modelling.workers import Workers
-    from catlab.app.studies import load_study
-    from catlab.app.tables.writing import write_table
+    with working("Simulating"):
+        from catlab.app.modelling.simulating import simulate_study
+        from catlab.app.modelling.workers import Workers
+        from catlab.app.studies import load_study
+        from catlab.app.tables.writing import write_table
 
-    workers = Workers(jobs, progress=True)
-    group = simulate_study(load_study(study), model, participants, seed, preset, workers)
-    count = write_table(out, group.rows(), group.columns)
-    if truth:
-        write_table(truth, group.truth())
+        workers = Workers(jobs, progress=True)
+        group = simulate_study(load_study(study), model, participants, seed, preset, workers)
+        count = write_table(out, group.rows(), group.columns)
+        if truth:
+            write_table(truth, group.truth())
     click.echo(f"Wrote {count:,} trials of {participants:,} simulated participants to {out}")

@@ -1,11 +1,12 @@
 """A study's runs at one moment, as rows. The export and the dashboard's analyses share these."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 from catlab.app.phases import phase_class
 from catlab.app.phases.base import COMMON_COLUMNS, Row
+from catlab.app.progress import Progress
 from catlab.app.store.database import Database
 from catlab.app.store.runs import Run, cell_of, runs_of_study
 from catlab.app.store.studies import StoredStudy, design_of, list_versions
@@ -15,7 +16,6 @@ from catlab.app.studies.rows import planned_rows, run_rows
 
 DEVICE_FIELDS = ("screen_width_px", "screen_height_px", "pixel_ratio", "clock_step_ms")
 LEADING_COLUMNS = ("participant", "condition", "list", "trial", "block", "stimulus")
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 
 class Snapshot:

@@ -11,9 +11,10 @@ from typing import Any
 from catlab.app.export.contents import CODEBOOK_FILE, DESCRIPTION_FILE, Contents, study_file
 from catlab.app.export.description import describe_dataset
 from catlab.app.export.redaction import public_source, secrets_of
-from catlab.app.export.snapshot import Progress, Snapshot
+from catlab.app.export.snapshot import Snapshot
 from catlab.app.export.tables import data_tables
 from catlab.app.output import replacing_output
+from catlab.app.progress import Progress
 from catlab.app.store.database import Database
 from catlab.app.store.studies import StoredStudy
 from catlab.app.tables.writing import write_table
