@@ -4,7 +4,7 @@ BIN := .venv/bin
 export OMP_NUM_THREADS ?= 1
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: .venv/run.stamp
 	$(BIN)/catlab serve $(ARGS)
@@ -20,6 +20,9 @@ lint: .venv/dev.stamp node_modules/.package-lock.json
 	$(BIN)/mypy -p catlab
 	npm run lint
 	npm run types
+
+bench: .venv/dev.stamp
+	$(BIN)/python -m benchmarks.scaling $(ARGS)
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

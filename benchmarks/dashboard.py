@@ -4,7 +4,6 @@ A few dozen people are simulated and fitted, and their rows are then copied to m
 """
 
 import re
-import secrets
 import tempfile
 import time
 import zipfile
@@ -15,16 +14,10 @@ from pathlib import Path
 import click
 import httpx
 import numpy as np
-import sqlalchemy as sa
 
-from catlab.app.lab import Lab
-from catlab.app.progress import show_progress
-from catlab.app.server.factory import create_app
-from catlab.app.simulation.records import simulate_run
-from catlab.app.store import tables
+from benchmarks.labs import copy_runs, simulate_people
 from catlab.app.store.runs import runs_of_study
 from tests.support.dashboard import NAME, PASSWORD, add_account, csrf_token, fit_everything
-from tests.support.participant import Participant
 from tests.support.postgres import Postgres
 from tests.support.server import Server, wait_for
 from tests.support.studies import add_study, study_source
@@ -32,30 +25,6 @@ from tests.support.studies import add_study, study_source
 STUDY = "semi-supervised"
 ORIGINALS = 40
 TARGET_MS = 300
-
-
-def simulate_people(lab: Lab, count: int) -> None:
-    client, rng = create_app(lab).test_client(), np.random.default_rng(1)
-    for number in show_progress(range(count), "Simulating and fitting", count):
-        person = Participant(client, STUDY).begin(simulated=True)
-        records = [record | {"started_at_ms": 0} for record in simulate_run(person.cell, rng)]
-        person.complete(records, technical_problem=number % 10 == 9)
-        fit_everything(lab)
-
-
-def copy_runs(lab: Lab, total: int) -> None:
-    with lab.db.writing() as connection:
-        originals = connection.execute(tables.runs.select()).mappings().all()
-        for number in range(len(originals), total):
-            original = originals[number % len(originals)]
-            own = {name: f"p{secrets.token_hex(6)}" for name in ("participant", "token_hash")}
-            values = {**original, **own, "platform_id": secrets.token_hex(12)}
-            del values["id"]
-            copy_id = connection.scalar(tables.runs.insert().returning(tables.runs.c.id), values)
-            for table in (tables.trials, tables.fits):
-                columns = [sa.literal(copy_id), *list(table.c)[1:]]
-                rows = sa.select(*columns).where(table.c.run_id == original["id"])
-                connection.execute(table.insert().from_select(table.c.keys(), rows))
 
 
 def time_page(client: httpx.Client, path: str, repeats: int) -> float:
@@ -105,8 +74,9 @@ def main(runs: int, repeats: int, database: str) -> None:
         url = stack.enter_context(Postgres()).new_database() if database == "postgres" else None
         server = Server(folder, STUDY, database_url=url)
         study = add_study(server.lab, study_source())
-        simulate_people(server.lab, ORIGINALS)
-        copy_runs(server.lab, runs)
+        simulate_people(server.lab, STUDY, ORIGINALS, np.random.default_rng(1))
+        fit_everything(server.lab)
+        copy_runs(server.lab, STUDY, runs)
         add_account(server.lab)
         stack.enter_context(server)
         client = stack.enter_context(httpx.Client(base_url=server.url, timeout=600))

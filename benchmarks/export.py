@@ -35,21 +35,18 @@ analyse(dataset)
 
 
 def fill(folder: Path, runs: int) -> None:
-    from benchmarks.dashboard import copy_runs, simulate_people
+    import numpy as np
+
+    from benchmarks.labs import copy_runs, simulate_people
     from catlab.app.lab import open_lab
-    from catlab.app.store import tables
+    from tests.support.dashboard import fit_everything
     from tests.support.studies import add_study
 
     lab = open_lab(folder)
     add_study(lab)
-    simulate_people(lab, ORIGINALS)
-    copy_runs(lab, runs)
-    # Real times never repeat, and the CSV writer would be flattered by ones that did.
-    trials = tables.trials.c
-    own_ms = trials.run_id * 0.0137 + trials.trial
-    with lab.db.writing() as connection:
-        times = {"rt_ms": trials.rt_ms + own_ms, "started_at_ms": 1.7e12 + 2700 * own_ms}
-        connection.execute(tables.trials.update().values(times))
+    simulate_people(lab, STUDY, ORIGINALS, np.random.default_rng(1))
+    fit_everything(lab)
+    copy_runs(lab, STUDY, runs)
 
 
 def measure(label: str, *arguments: str, has_target: bool = False) -> None:
