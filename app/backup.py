@@ -2,21 +2,25 @@
 
 import re
 import tempfile
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from catlab.app.disk import replacing, write_durably
 from catlab.app.errors import InputError
 from catlab.app.lab import DATABASE_FILE, Lab, sqlite_url
-from catlab.app.progress import show_progress
+from catlab.app.progress import show_progress, working
 from catlab.app.store.copying import LASTING_TABLES, copy_database
 from catlab.app.store.database import Database
+from catlab.app.store.fits import live_fits_are_behind
 from catlab.app.store.studies import list_studies
 
 KEPT_FILE = re.compile(r"(assets|models)/\w[\w.-]*")
+GIVE_WAY_S = 0.15
 
 
 def back_up(lab: Lab, out: Path) -> None:
@@ -27,9 +31,12 @@ def back_up(lab: Lab, out: Path) -> None:
     with _scratch_folder(lab) as scratch, replacing(out) as file:
         with closing(Database(sqlite_url(scratch))) as copy:
             copy.migrate()
-            _copy(lab.db, copy)
+            _show(copy_database(lab.db, copy, partial(_give_way, lab.db)))
         # After the database: a file is written before any row names it, and never changes.
-        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with (
+            working("Packing the backup"),
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        ):
             archive.write(scratch / DATABASE_FILE, DATABASE_FILE)
             for path in sorted(lab.folder.glob("*/*")):
                 name = path.relative_to(lab.folder).as_posix()
@@ -49,12 +56,12 @@ def restore(lab: Lab, backup: Path, *, overwrite: bool) -> None:
             for name in names:
                 (lab.folder / name).parent.mkdir(exist_ok=True)
                 write_durably(lab.folder / name, (scratch / name).read_bytes())
-            _copy(copy, lab.db)
+            _show(copy_database(copy, lab.db))
 
 
 def _unpack(backup: Path, folder: Path) -> list[str]:
     try:
-        with zipfile.ZipFile(backup) as archive:
+        with working("Unpacking the backup"), zipfile.ZipFile(backup) as archive:
             names = list(filter(KEPT_FILE.fullmatch, archive.namelist()))
             archive.extractall(folder, [DATABASE_FILE, *names])
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
@@ -62,8 +69,14 @@ def _unpack(backup: Path, folder: Path) -> list[str]:
     return names
 
 
-def _copy(source: Database, target: Database) -> None:
-    list(show_progress(copy_database(source, target), "Copying tables", len(LASTING_TABLES)))
+def _give_way(db: Database) -> None:
+    """Low priority is not enough: Linux shares the cores evenly among terminals and services."""
+    if live_fits_are_behind(db):
+        time.sleep(GIVE_WAY_S)
+
+
+def _show(copying: Iterator[str]) -> None:
+    list(show_progress(copying, "Copying tables", len(LASTING_TABLES)))
 
 
 @contextmanager

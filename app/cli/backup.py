@@ -13,10 +13,14 @@ from catlab.app.cli.options import data_option
 @data_option
 def command(file: Path, data: Path) -> None:
     """Save the database and images to FILE, a zip. Studies can keep running meanwhile."""
-    from catlab.app.backup import back_up
-    from catlab.app.lab import open_lab
+    from catlab.app.progress import working
 
-    lab = open_lab(data, create=False)
+    with working("Opening the lab"):
+        from catlab.app.background import LOWEST_PRIORITY, in_background
+        from catlab.app.backup import back_up
+        from catlab.app.lab import open_lab
+
+        lab = open_lab(data, create=False)
     with closing(lab.db):
-        back_up(lab, file)
+        in_background(LOWEST_PRIORITY, lambda: back_up(lab, file))
     click.echo(f"Saved {file}. It holds platform ids and password hashes: keep it private.")

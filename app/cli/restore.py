@@ -14,10 +14,13 @@ from catlab.app.cli.options import data_option
 @click.option("--overwrite", is_flag=True, help="Replace the data that the lab has now.")
 def command(file: Path, data: Path, overwrite: bool) -> None:
     """Restore the backup FILE, into SQLite or PostgreSQL whichever it came from."""
-    from catlab.app.backup import restore
-    from catlab.app.lab import open_lab
+    from catlab.app.progress import working
 
-    lab = open_lab(data)
+    with working("Opening the lab"):
+        from catlab.app.backup import restore
+        from catlab.app.lab import open_lab
+
+        lab = open_lab(data)
     with closing(lab.db):
         restore(lab, file, overwrite=overwrite)
     click.echo(f"Restored {file}.")

@@ -3,9 +3,8 @@
 import logging
 import time
 
-from catlab.app.background import in_background
+from catlab.app.background import LOWEST_PRIORITY, in_background, repeat
 from catlab.app.lab import Lab
-from catlab.app.store.database import UNAVAILABLE
 from catlab.app.store.fits import live_fits_are_behind
 from catlab.app.store.summaries import claim_summary, fail_summary, save_summary
 
@@ -18,16 +17,16 @@ BURST_S = 30  # of CPU time that may be spent at once after a lull
 
 def run_summaries(lab: Lab) -> None:
     rested_until = 0.0
-    while True:
+
+    def step() -> float:
+        nonlocal rested_until
         cpu_s = time.process_time()
-        try:
-            if not live_fits_are_behind(lab.db):
-                build_due_summary(lab)
-        except UNAVAILABLE as error:
-            logger.error("Storage is unavailable: %s", getattr(error, "orig", error))
-        now = time.monotonic()
-        rested_until, wait_s = pace(rested_until, now, time.process_time() - cpu_s)
-        time.sleep(wait_s)
+        if not live_fits_are_behind(lab.db):
+            build_due_summary(lab)
+        rested_until, wait_s = pace(rested_until, time.monotonic(), time.process_time() - cpu_s)
+        return wait_s
+
+    repeat(step)
 
 
 def pace(rested_until: float, now: float, spent_cpu_s: float) -> tuple[float, float]:
@@ -48,7 +47,7 @@ def build_due_summary(lab: Lab) -> bool:
         return build_content(lab, claim.study, claim.part)
 
     try:
-        content, files = in_background(19, build)
+        content, files = in_background(LOWEST_PRIORITY, build)
     except Exception as error:  # one study's data must not stop the others' summaries
         logger.exception("The %s of %s failed", claim.part, claim.study.name)
         fail_summary(lab.db, claim, f"{type(error).__name__}: {error}")

@@ -1,47 +1,56 @@
 """What each lane makes of one run: a `Track`'s summary when live, `full_account` in full."""
 
 import logging
-from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from catlab.app.analysis.accounts import full_account
 from catlab.app.fitting.closed_loop import decide
+from catlab.app.fitting.following import Followed, follow
 from catlab.app.fitting.sequences import located, played_trials
 from catlab.app.lab import Lab
 from catlab.app.modelling.courses import courses_of
-from catlab.app.phases.base import StoredRecord
 from catlab.app.rules.review import review_run
-from catlab.app.store.fits import Lane, Outcome
+from catlab.app.store.fits import Outcome
 from catlab.app.store.runs import Run, cell_of
 from catlab.app.store.studies import design_of
+from catlab.app.store.trials import Records, records_of
 from catlab.app.studies import load_study
 from catlab.app.studies.rows import run_rows
 from catlab.models.forecast import forecast
 from catlab.models.registry import STANDARD_MODELS
-from catlab.models.tracking import Track, track
+from catlab.models.tracking import track
 
 logger = logging.getLogger(__name__)
-Records = Sequence[StoredRecord]
 
-MOST_TRACKS = 2000
 REVIEW_EVERY_TRIALS_IF_BEHIND = 16
-_tracks: OrderedDict[str, Track] = OrderedDict()  # by participant, while the worker is behind
 
 
-def outcome_of(lab: Lab, lane: Lane, run: Run, records: Records, behind: bool) -> Outcome:
+def live_outcomes(lab: Lab, runs: Sequence[Run], behind: bool) -> list[Outcome]:
+    return [
+        _outcome(run, followed.records, partial(_fit_live, lab, run, followed, behind))
+        for run, followed in zip(runs, follow(lab.db, runs), strict=True)
+    ]
+
+
+def full_outcomes(lab: Lab, runs: Sequence[Run]) -> list[Outcome]:
+    read = ((run, records_of(lab.db, run.id)) for run in runs)
+    return [_outcome(run, rs, partial(_fit_in_full, lab, run, rs)) for run, rs in read]
+
+
+def _outcome(run: Run, records: Records, fill_in: Callable[[Outcome], None]) -> Outcome:
     outcome = Outcome(run.id, len(records))
     try:
-        if records and lane == "live":
-            _fit_live(lab, run, records, behind, outcome)
-        elif records:
-            _fit_in_full(lab, run, records, outcome)
+        if records:
+            fill_in(outcome)
     except Exception as error:  # a lab's own model may raise anything; other runs must go on
-        logger.exception("The %s fit of %s failed", lane, run.participant)
+        logger.exception("A fit of %s failed", run.participant)
         outcome.error = f"{type(error).__name__}: {error}"
     return outcome
 
 
-def _fit_live(lab: Lab, run: Run, records: Records, behind: bool, outcome: Outcome) -> None:
+def _fit_live(lab: Lab, run: Run, followed: Followed, behind: bool, outcome: Outcome) -> None:
+    records = followed.records
     design, cell = design_of(lab.db, run.version_id), cell_of(lab.db, run)
     every = REVIEW_EVERY_TRIALS_IF_BEHIND if behind else 1
     if run.state == "active" and len(records) // every != run.live_trials // every:
@@ -51,14 +60,9 @@ def _fit_live(lab: Lab, run: Run, records: Records, behind: bool, outcome: Outco
     outcome.decision = decide(cell, trials)
     if not design.study.models.live:
         return
-    earlier = _tracks.pop(run.participant, None)
     names = located(design.study.models.live, lab.model_folder)
-    latest = track(trials, names, earlier if behind else None)
-    if behind and trials.played < len(trials):
-        _tracks[run.participant] = latest
-        if len(_tracks) > MOST_TRACKS:
-            _tracks.popitem(last=False)
-    outcome.result = latest.summary()
+    followed.track = track(trials, names, followed.track if behind else None)
+    outcome.result = followed.track.summary()
     if alignment := outcome.result["alignment"]:
         outcome.alignment = alignment["mean"][-1]
 

@@ -1,18 +1,15 @@
 """The worker's two lanes, each a process, so that slow models never hold up live alignment."""
 
-import logging
-import time
+import gc
 from dataclasses import dataclass
 from functools import partial
 
-from catlab.app.background import in_background
+from catlab.app.background import LOWEST_PRIORITY, in_background, repeat
 from catlab.app.lab import Lab
 from catlab.app.server.supervisor import Job
-from catlab.app.store.database import UNAVAILABLE
 from catlab.app.store.fits import Lane, Outcome, claim_runs, live_fits_are_behind, save_outcomes
-from catlab.app.store.trials import stream_records
 
-logger = logging.getLogger(__name__)
+REST_IF_BEHIND_S = 0.5  # between two fits of a run, so that a few hasty ones cannot take a core
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,7 @@ class Pace:
 
 PACES: dict[Lane, Pace] = {
     "live": Pace(runs_at_once=32, hold_s=5, idle_s=0.1, niceness=10),
-    "full": Pace(runs_at_once=1, hold_s=60, idle_s=0.5, niceness=19),
+    "full": Pace(runs_at_once=1, hold_s=60, idle_s=0.5, niceness=LOWEST_PRIORITY),
 }
 
 
@@ -34,35 +31,35 @@ def worker_jobs(lab: Lab) -> dict[str, Job]:
 
 
 def run_lane(lab: Lab, lane: Lane) -> None:
+    pace = PACES[lane]
     if lane == "live":
-        in_background(PACES[lane].niceness, _warm_up)
-    while True:
-        try:
-            gives_way = lane == "full" and live_fits_are_behind(lab.db)
-            if gives_way or not fit_due_runs(lab, lane):
-                time.sleep(PACES[lane].idle_s)
-        except UNAVAILABLE as error:
-            logger.error("Storage is unavailable: %s", getattr(error, "orig", error))
-            time.sleep(1)
+        in_background(pace.niceness, _warm_up)
+
+    def step() -> float:
+        behind = live_fits_are_behind(lab.db)
+        if behind and lane == "full":
+            return pace.idle_s
+        return 0 if fit_due_runs(lab, lane, behind) == pace.runs_at_once else pace.idle_s
+
+    repeat(step)
 
 
 def _warm_up() -> None:
     from catlab.app.fitting.outcomes import warm_up
 
     warm_up()
+    gc.freeze()
 
 
-def fit_due_runs(lab: Lab, lane: Lane) -> int:
+def fit_due_runs(lab: Lab, lane: Lane, behind: bool = False) -> int:
     """Fits one batch, and says how many runs it held."""
     pace = PACES[lane]
-    runs = claim_runs(lab.db, lane, pace.runs_at_once, pace.hold_s)
+    runs = claim_runs(lab.db, lane, pace.runs_at_once, pace.hold_s, behind * REST_IF_BEHIND_S)
 
     def fit_runs() -> list[Outcome]:
-        from catlab.app.fitting.outcomes import outcome_of
+        from catlab.app.fitting.outcomes import full_outcomes, live_outcomes
 
-        behind = len(runs) == pace.runs_at_once
-        pairs = zip(runs, stream_records(lab.db, [run.id for run in runs]), strict=True)
-        return [outcome_of(lab, lane, run, records, behind) for run, records in pairs]
+        return live_outcomes(lab, runs, behind) if lane == "live" else full_outcomes(lab, runs)
 
     if runs:
         outcomes = in_background(pace.niceness, fit_runs)

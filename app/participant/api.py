@@ -14,7 +14,7 @@ from catlab.app.recruitment.links import Arrival, BadLinkError, read_arrival
 from catlab.app.rules.review import review_run
 from catlab.app.server.context import current_lab, server_config
 from catlab.app.server.errors import ApiError
-from catlab.app.server.limits import throttle
+from catlab.app.server.limits import origin_in, throttle
 from catlab.app.settings import describe_problems, problems_of
 from catlab.app.store.enrolment import Applicant, RefusedError, enrol, note_visit
 from catlab.app.store.fits import decisions_of
@@ -26,8 +26,9 @@ from catlab.app.store.runs import (
     run_by_token,
     withdraw_run,
 )
+from catlab.app.store.saving import save_trials
 from catlab.app.store.studies import design_of
-from catlab.app.store.trials import records_of, save_trials
+from catlab.app.store.trials import records_of
 from catlab.app.studies.design import Cell
 from catlab.app.studies.rows import run_rows
 
@@ -75,8 +76,10 @@ def runs(name: str) -> dict[str, Any]:
     query = dict(reversed(parse_qsl(body.query.removeprefix("?"))))
     try:
         arrival = Arrival() if pilot else read_arrival(recruitment, query)
-        device = body.device.model_dump()
-        applicant = Applicant(body.token, body.version, pilot, body.simulated, arrival, device)
+        device, origin = body.device.model_dump(), origin_in(study.id)
+        applicant = Applicant(
+            body.token, body.version, pilot, body.simulated, arrival, device, origin
+        )
         run = enrol(db, name, applicant)
     except BadLinkError as error:
         raise ApiError(400, "bad_link", str(error)) from error

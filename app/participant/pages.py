@@ -1,20 +1,26 @@
 """The participant's link, and the stimulus files. Opening the link uses no place."""
 
 import hashlib
+import mimetypes
+import re
 import secrets
 from collections.abc import Mapping
+from pathlib import Path
 
-from flask import Blueprint, Response, abort, render_template, request, send_from_directory, url_for
+from flask import Blueprint, Response, abort, render_template, request, url_for
 
 from catlab.app.participant.script import text_of
 from catlab.app.recruitment.endings import Ending, early_ending
 from catlab.app.recruitment.links import Arrival, BadLinkError, PreviewError, read_arrival
 from catlab.app.server.context import current_lab
+from catlab.app.server.limits import origin_in
 from catlab.app.store.enrolment import is_full
 from catlab.app.store.studies import StoredStudy, design_of, find_study
 
 pages = Blueprint("pages", __name__)
 YEAR_S = 365 * 24 * 3600
+MOST_FILES_A_PACK = 16
+FILE_NAME = re.compile(r"\w{1,100}\.\w{1,10}", re.ASCII)
 
 
 def study_or_404(name: str) -> StoredStudy:
@@ -71,15 +77,28 @@ def _admission(study: StoredStudy) -> tuple[Arrival, str]:
         return Arrival(), "preview"
     except BadLinkError:
         return Arrival(), "bad_link"
-    return arrival, "full" if study.status == "open" and is_full(db, study) else study.status
+    full = study.status == "open" and is_full(db, study, origin_in(study.id))
+    return arrival, "full" if full else study.status
 
 
 @pages.get("/assets/<name>")
 def asset(name: str) -> Response:
-    response = send_from_directory(
-        current_lab().asset_folder, name, max_age=YEAR_S, etag=False, conditional=False
+    """One file, or a pack: several, named with commas between them, and sent end to end.
+
+    A request for each would make a classroom's arrival hold up everyone's saves. No date goes with
+    them, since files are drawn or imported in an order that may follow their categories.
+    """
+    names, folder = name.split(","), current_lab().asset_folder
+    if len(names) > MOST_FILES_A_PACK or not all(map(FILE_NAME.fullmatch, names)):
+        abort(404)
+    paths = [folder / each for each in names]
+    try:
+        size = sum(path.stat().st_size for path in paths)
+    except FileNotFoundError:
+        abort(404)
+    kind = mimetypes.guess_type(name)[0] if len(names) == 1 else None
+    return Response(
+        map(Path.read_bytes, paths),
+        content_type=kind or "application/octet-stream",
+        headers={"Content-Length": size, "Cache-Control": f"public, max-age={YEAR_S}, immutable"},
     )
-    # Files are drawn or imported in an order that may follow their categories.
-    del response.headers["Last-Modified"]
-    response.cache_control.immutable = True
-    return response

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from catlab.app.errors import InputError
-from catlab.app.store.database import UNAVAILABLE
+from catlab.app.store.database import UNAVAILABLE, log_unavailable
 
 
 class ApiError(Exception):
@@ -41,5 +41,5 @@ def _answer_http_error(error: HTTPException) -> ResponseReturnValue:
 
 
 def _answer_unavailable(error: Exception) -> ResponseReturnValue:
-    current_app.logger.error("Storage is unavailable: %s", getattr(error, "orig", error))
+    log_unavailable(error)
     return _answer(ApiError(503, "unavailable", "The server cannot reach its storage. Try again."))

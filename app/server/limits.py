@@ -19,13 +19,22 @@ def throttle(action: str, limit: int, window_s: int, who: str | None = None) -> 
     """Counts an attempt by `who`, or else by the client's address, and refuses it past `limit`."""
     now = time.time()
     until = (now // window_s + 1) * window_s
-    message = f"{action} {until} {_client() if who is None else who}".encode()
-    digest = hmac.new(str(current_app.secret_key).encode(), message, "sha256").hexdigest()
-    if not count_attempt(current_lab().db, f"{action} {digest[:BUCKET_HEX_DIGITS]}", until, limit):
+    bucket = _bucket(f"{action} {until} {_client() if who is None else who}")
+    if not count_attempt(current_lab().db, f"{action} {bucket}", until, limit):
         wait_s = int(until - now) + 1
         raise TooManyRequests(
             f"Too many attempts. Try again in {wait_s // 60 + 1} min.", retry_after=wait_s
         )
+
+
+def origin_in(study_id: int) -> str:
+    """The bucket of the client's address, which is another in every study."""
+    return _bucket(f"origin {study_id} {_client()}")
+
+
+def _bucket(message: str) -> str:
+    key = str(current_app.secret_key).encode()
+    return hmac.new(key, message.encode(), "sha256").hexdigest()[:BUCKET_HEX_DIGITS]
 
 
 def _client() -> str:

@@ -12,6 +12,7 @@ from gunicorn.app.base import BaseApplication
 from catlab.app.errors import InputError
 
 MAX_DEFAULT_WORKERS = 4
+SEND_BUFFER_BYTES = 2**20  # takes a pack of stimuli whole, so that a slow line holds no thread
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -32,12 +33,13 @@ def redact(record: logging.LogRecord) -> bool:
 
 class WebServer(BaseApplication):
     def __init__(self, app: Flask, listener: socket.socket, workers: int | None) -> None:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER_BYTES)
         self.application = app
         self.options = {
             "bind": f"fd://{listener.fileno()}",
             "workers": workers or min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS),
             "worker_class": "gthread",
-            "threads": 8,
+            "threads": 12,
             "keepalive": 10,
             "graceful_timeout": 5,
             "forwarded_allow_ips": "",  # the application alone decides whom to trust

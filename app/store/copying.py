@@ -1,6 +1,6 @@
 """Copying one database into another, of either kind."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import sqlalchemy as sa
 
@@ -12,7 +12,9 @@ CACHES = (tables.attempts, tables.summaries, tables.summary_files)
 LASTING_TABLES = [table for table in tables.metadata.sorted_tables if table not in CACHES]
 
 
-def copy_database(source: Database, target: Database) -> Iterator[str]:
+def copy_database(
+    source: Database, target: Database, after_batch: Callable[[], None] = lambda: None
+) -> Iterator[str]:
     """Replaces the target's rows with the source's at one moment, or, if cut short, does nothing.
 
     Yields each table's name once it is copied.
@@ -24,6 +26,7 @@ def copy_database(source: Database, target: Database) -> Iterator[str]:
             rows = reader.execute(table.select().execution_options(yield_per=ROWS_AT_ONCE))
             for batch in rows.mappings().partitions():
                 writer.execute(table.insert(), [dict(row) for row in batch])
+                after_batch()
             serial = table.autoincrement_column
             if serial is not None and not target.is_sqlite:
                 sequence = sa.func.pg_get_serial_sequence(table.name, serial.name)

@@ -1,11 +1,10 @@
 """The connection to SQLite or PostgreSQL, its transactions and its migrations."""
 
 import fcntl
-import threading
-from collections import deque
+import logging
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,15 @@ from pydantic_core import from_json, to_json
 from sqlalchemy.dialects import postgresql, sqlite
 
 from catlab.app.errors import InputError
+from catlab.app.store.together import Together
+
+logger = logging.getLogger(__name__)
 
 # What a caller may treat as "try again later": a full disk, a restart, a lost connection.
 UNAVAILABLE = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError, OSError)
 MIGRATION_LOCK_ID = 0x6361746C6162
-SharedWrite = Callable[["Database", sa.Connection, Sequence[Any]], None]
+RUNS_A_QUERY = 100
+SharedWrite = Callable[["Database", Sequence[Any]], Sequence[Any]]
 
 
 class Database:
@@ -27,8 +30,7 @@ class Database:
         self.engine = _create_engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.cache: dict[Any, Any] = {}  # for rows that never change
-        self._waiting: dict[SharedWrite, deque[tuple[Any, Future[None]]]] = {}
-        self._one_committer = threading.Lock()
+        self._together: dict[SharedWrite, Together] = {}
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -39,40 +41,21 @@ class Database:
     def writing(self) -> Iterator[sa.Connection]:
         """A transaction that is on disk once the block ends."""
         with self.turn_to_write(), self.engine.begin() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield connection
 
-    def write_together(self, write: SharedWrite, change: Any) -> None:
-        """Makes one change, in a transaction with all that are waiting for the same `write`.
-
-        The longer commits take, the more changes share each, so a queue cannot build up.
-        """
-        waiting = self._waiting.setdefault(write, deque())
-        done: Future[None] = Future()
-        waiting.append((change, done))
-        with self._one_committer:
-            if not done.done():
-                taken = [waiting.popleft() for _ in range(len(waiting))]
-                try:
-                    with self.writing() as connection:
-                        write(self, connection, [change for change, _ in taken])
-                except Exception as error:
-                    for _, each in taken:
-                        each.set_exception(error)
-                else:
-                    for _, each in taken:
-                        each.set_result(None)
-        done.result()
+    def write_together(self, write: SharedWrite, change: Any) -> Any:
+        """Gives `write` this change with all others that await it; returns this one's result."""
+        if write not in self._together:
+            self._together.setdefault(write, Together(partial(write, self)))
+        return self._together[write].do(change)
 
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:
         """Every query sees the same moment, and writers carry on meanwhile."""
+        level = "" if self.is_sqlite else " ISOLATION LEVEL REPEATABLE READ"
         with self.engine.connect() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN")
-            else:
-                connection.execution_options(isolation_level="REPEATABLE READ")
+            connection.exec_driver_sql(f"BEGIN{level}")
             yield connection
 
     def turn_to_write(self) -> AbstractContextManager[Any]:
@@ -120,16 +103,29 @@ class Database:
         self.engine.dispose()
 
 
+def in_batches(run_ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Few enough for one query, so that a reader holds little memory and no lasting connection."""
+    return (run_ids[at : at + RUNS_A_QUERY] for at in range(0, len(run_ids), RUNS_A_QUERY))
+
+
+def log_unavailable(error: Exception) -> None:
+    logger.error("Storage is unavailable: %s", getattr(error, "orig", error))
+
+
+def json_text(value: Any) -> str:
+    return to_json(value, inf_nan_mode="null").decode()
+
+
 @contextmanager
 def _file_lock(path: Path) -> Iterator[None]:
-    with path.open("a") as file:
+    with path.open("ab", buffering=0) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
 
 
 def _create_engine(url: str) -> sa.Engine:
     options: dict[str, Any] = {
-        "json_serializer": lambda value: to_json(value, inf_nan_mode="null").decode(),
+        "json_serializer": json_text,
         "json_deserializer": from_json,
         "hide_parameters": True,  # errors reach the log, and parameters may hold platform ids
         "pool_size": 10,
@@ -142,7 +138,10 @@ def _create_engine(url: str) -> sa.Engine:
     if not url.startswith(("postgresql:", "postgres:", "postgresql+psycopg:")):
         raise InputError("CATLAB_DATABASE_URL must begin with postgresql://")
     try:
-        return sa.create_engine(sa.make_url(url).set(drivername="postgresql+psycopg"), **options)
+        location = sa.make_url(url).set(drivername="postgresql+psycopg")
+        # `writing` begins its own transactions. One around every read would cost two more round
+        # trips, and its rollback would drop the connection's prepared statements.
+        return sa.create_engine(location, connect_args={"autocommit": True}, **options)
     except ImportError as error:
         raise InputError("PostgreSQL needs catlab's `postgres` extra; install it.") from error
     except (sa.exc.ArgumentError, ValueError) as error:

@@ -18,6 +18,7 @@ from catlab.app.studies.design import Cell, Design
 
 c = tables.runs.c
 MAX_SUBMISSIONS = 20
+MOST_SHARE_OF_ONE_ORIGIN = 0.25
 
 
 class RefusedError(Exception):
@@ -34,6 +35,7 @@ class Applicant:
     simulated: bool
     arrival: Arrival
     device: Mapping[str, Any]
+    origin: str
 
 
 def enrol(db: Database, study_name: str, applicant: Applicant) -> Run:
@@ -66,7 +68,7 @@ def _insert_run(
         raise RefusedError("study_changed", "The study has changed since this page was loaded.")
     if study.status != "open" and not applicant.pilot:
         raise RefusedError("not_open", f"The study is {study.status}.")
-    candidates = _least_filled(connection, study, design, applicant.pilot)
+    candidates = _least_filled(connection, study, design, applicant.pilot, applicant.origin)
     if not candidates:
         raise RefusedError("full", "The study has all the participants that it needs.")
     cell, now = secrets.choice(candidates), time.time()
@@ -87,6 +89,7 @@ def _insert_run(
             started_at=now,
             last_seen_at=now,
             device=applicant.device,
+            origin=applicant.origin,
         )
     )
 
@@ -97,16 +100,29 @@ def holds_a_place(design: Design) -> sa.ColumnElement[bool]:
     return USABLE | (NOT_EXCLUDED & (c.last_seen_at > heard_since))
 
 
-def _least_filled(
-    connection: sa.Connection, study: StoredStudy, design: Design, pilot: bool
-) -> list[Cell]:
+def _places_taken(
+    connection: sa.Connection, study: StoredStudy, design: Design, pilot: bool, origin: str
+) -> Counter[tuple[Any, ...]]:
+    """By cell, for someone from `origin`.
+
+    A classroom and a script both start many runs from one address. Either may fill the study for
+    itself, but shuts nobody else out until its runs have been finished at a person's pace.
+    """
     key = (c.condition, c.list, c.key_order)
-    rows = connection.execute(
-        sa.select(*key, sa.func.count())
-        .where(c.study_id == study.id, c.pilot == pilot, holds_a_place(design))
-        .group_by(*key)
-    )
-    places = Counter({tuple(row[:3]): row[3] for row in rows})
+    holding = (c.study_id == study.id, c.pilot == pilot, holds_a_place(design))
+    counted = sa.select(*key, sa.func.count()).where(*holding).group_by(*key)
+    if target := design.study.recruitment.target_per_cell:
+        most = max(1, int(MOST_SHARE_OF_ONE_ORIGIN * target * len(design.cells)))
+        others = sa.select(c.origin).where(*holding, c.origin != origin).group_by(c.origin)
+        crowds = connection.scalars(others.having(sa.func.count() > most)).all()
+        counted = counted.where(c.origin.is_(None) | c.origin.not_in(crowds) | c.override)
+    return Counter({tuple(row[:3]): row[3] for row in connection.execute(counted)})
+
+
+def _least_filled(
+    connection: sa.Connection, study: StoredStudy, design: Design, pilot: bool, origin: str
+) -> list[Cell]:
+    places = _places_taken(connection, study, design, pilot, origin)
     fewest = min(places[cell.key] for cell in design.cells)
     target = design.study.recruitment.target_per_cell
     if target and fewest >= target and not pilot:
@@ -123,12 +139,12 @@ def _least_filled(
     return [cell for cell in design.cells if fill[cell] == emptiest]
 
 
-def is_full(db: Database, study: StoredStudy) -> bool:
+def is_full(db: Database, study: StoredStudy, origin: str) -> bool:
     design = design_of(db, study.version_id)
     if not design.study.recruitment.target_per_cell:
         return False
     with db.reading() as connection:
-        return not _least_filled(connection, study, design, pilot=False)
+        return not _least_filled(connection, study, design, pilot=False, origin=origin)
 
 
 def _note_submission(db: Database, connection: sa.Connection, run: Run, arrival: Arrival) -> None:

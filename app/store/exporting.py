@@ -6,8 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from catlab.app.store import tables
-from catlab.app.store.database import Database
-from catlab.app.store.trials import RUNS_A_QUERY
+from catlab.app.store.database import Database, in_batches
 
 
 def stream_results_json(db: Database, run_ids: Sequence[int]) -> Iterator[tuple[int, str]]:
@@ -16,29 +15,27 @@ def stream_results_json(db: Database, run_ids: Sequence[int]) -> Iterator[tuple[
     query = sa.select(f.run_id, sa.cast(f.result, sa.Text)).where(
         f.lane == "full", f.result.is_not(None)
     )
-    for rows in _in_batches(db, query.order_by(f.run_id), f.run_id, run_ids):
+    for rows in _rows_of(db, query.order_by(f.run_id), f.run_id, run_ids):
         yield from ((run_id, text) for run_id, text in rows)
 
 
 def stream_events(db: Database, run_ids: Sequence[int]) -> Iterator[Sequence[Any]]:
     e = tables.events.c
-    return _in_batches(db, tables.events.select().order_by(e.run_id, e.at_ms), e.run_id, run_ids)
+    return _rows_of(db, tables.events.select().order_by(e.run_id, e.at_ms), e.run_id, run_ids)
 
 
 def stream_decisions(db: Database, run_ids: Sequence[int]) -> Iterator[Sequence[Any]]:
     d = tables.decisions.c
-    return _in_batches(db, tables.decisions.select().order_by(d.run_id, d.block), d.run_id, run_ids)
+    return _rows_of(db, tables.decisions.select().order_by(d.run_id, d.block), d.run_id, run_ids)
 
 
-def _in_batches(
+def _rows_of(
     db: Database,
     query: sa.Select[*tuple[Any, ...]],
     run_id: sa.ColumnElement[int],
     run_ids: Sequence[int],
 ) -> Iterator[Sequence[Any]]:
-    for start in range(0, len(run_ids), RUNS_A_QUERY):
+    for ids in in_batches(run_ids):
         with db.reading() as connection:
-            rows = connection.execute(
-                query.where(run_id.in_(run_ids[start : start + RUNS_A_QUERY]))
-            ).all()
+            rows = connection.execute(query.where(run_id.in_(ids))).all()
         yield rows

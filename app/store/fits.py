@@ -8,9 +8,8 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from catlab.app.store import tables
-from catlab.app.store.database import Database
+from catlab.app.store.database import Database, in_batches
 from catlab.app.store.runs import Review, Run, select_runs
-from catlab.app.store.trials import RUNS_A_QUERY
 
 Lane = Literal["live", "full"]
 r, f, d = tables.runs.c, tables.fits.c, tables.decisions.c
@@ -18,7 +17,7 @@ r, f, d = tables.runs.c, tables.fits.c, tables.decisions.c
 # A full fit is slow, so a run under way gets one only this often, or once it falls silent.
 FULL_FIT_EVERY_TRIALS = 16
 FULL_FIT_AFTER_SILENCE_S = 10
-BEHIND_RUNS = 100
+BEHIND_TRIALS = 100
 
 
 @dataclass(frozen=True)
@@ -50,10 +49,15 @@ class Outcome:
     decision: Decision | None = None
 
 
-def claim_runs(db: Database, lane: Lane, limit: int, hold_s: float) -> list[Run]:
-    """Runs that are due, held so that other workers pass them by. Longest waiting first."""
+def claim_runs(db: Database, lane: Lane, limit: int, hold_s: float, rest_s: float = 0) -> list[Run]:
+    """Runs that are due, held so that other workers pass them by. Longest waiting first.
+
+    Those fitted within the last `rest_s` are left.
+    """
     now, fitted, held_until = time.time(), r[f"{lane}_trials"], r[f"{lane}_held_until"]
-    due = sa.select(r.id).where(fitted < r.trial_count, held_until < now, r.state != "withdrawn")
+    due = sa.select(r.id).where(
+        fitted < r.trial_count, held_until < now - rest_s, r.state != "withdrawn"
+    )
     if lane == "full":
         due = due.where(
             (r.state == "complete")
@@ -62,22 +66,22 @@ def claim_runs(db: Database, lane: Lane, limit: int, hold_s: float) -> list[Run]
         ).order_by(r.state != "complete")
     due = due.order_by(held_until).limit(limit)
     with db.reading() as connection:
-        ids = list(connection.scalars(due))
-    if not ids:
-        return []
+        if connection.scalar(due) is None:
+            return []
     with db.writing() as connection:
-        free = due.where(r.id.in_(ids)).with_for_update(skip_locked=True, key_share=True)
-        claimed = r.id.in_(list(connection.scalars(free)))
+        free = due.with_for_update(skip_locked=True, key_share=True)
+        claimed = r.id.in_(connection.scalars(free).all())
         connection.execute(tables.runs.update().where(claimed).values({held_until: now + hold_s}))
+    with db.reading() as connection:
         return select_runs(connection, claimed)
 
 
 def live_fits_are_behind(db: Database) -> bool:
-    """Other background work then waits: priority alone would leave it half a small machine."""
+    """Live fits then hurry, and other work waits: priority alone would leave it half a machine."""
     playing = r.last_seen_at > time.time() - FULL_FIT_AFTER_SILENCE_S
-    due = sa.select(sa.func.count()).where(r.live_trials < r.trial_count, playing)
+    unfitted = sa.select(sa.func.sum(r.trial_count - r.live_trials)).where(playing)
     with db.reading() as connection:
-        return connection.execute(due).scalar_one() > BEHIND_RUNS
+        return (connection.scalar(unfitted) or 0) > BEHIND_TRIALS
 
 
 def save_outcomes(db: Database, lane: Lane, outcomes: Sequence[Outcome]) -> None:
@@ -123,8 +127,7 @@ def fit_of(db: Database, run_id: int, lane: Lane) -> Fit | None:
 def stream_fits(db: Database, run_ids: Sequence[int], lane: Lane) -> Iterator[Fit | None]:
     """The fit of each run in turn, holding few in memory."""
     query = sa.select(f.run_id, f.trials, f.fitted_at, f.error, f.result).where(f.lane == lane)
-    for start in range(0, len(run_ids), RUNS_A_QUERY):
-        ids = run_ids[start : start + RUNS_A_QUERY]
+    for ids in in_batches(run_ids):
         with db.reading() as connection:
             rows = connection.execute(query.where(f.run_id.in_(ids)))
             found = {row[0]: Fit(*row[1:]) for row in rows}

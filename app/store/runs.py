@@ -124,6 +124,8 @@ def runs_of_study(db: Database, study_id: int, *, include_pilots: bool = False) 
 
 def finish_run(db: Database, run_id: int, answers: Mapping[str, Any], review: Review) -> None:
     now = time.time()
+    # A run that calls itself simulated is never flagged as too quick.
+    is_doubtful = c.simulated | sa.literal("too_quick" in review.flags)
     with db.writing() as connection:
         connection.execute(
             tables.runs.update()
@@ -133,6 +135,7 @@ def finish_run(db: Database, run_id: int, answers: Mapping[str, Any], review: Re
                 finished_at=now,
                 last_seen_at=now,
                 answers=answers,
+                origin=sa.case((is_doubtful, c.origin)),
                 **review.columns(),
             )
         )
@@ -143,7 +146,7 @@ def withdraw_run(db: Database, run_id: int) -> None:
         connection.execute(
             tables.runs.update()
             .where(c.id == run_id)
-            .values(state="withdrawn", last_seen_at=time.time())
+            .values(state="withdrawn", origin=None, last_seen_at=time.time())
         )
 
 

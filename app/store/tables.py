@@ -86,6 +86,8 @@ runs = sa.Table(
     _required("full_held_until", sa.Double, default=0),
     _required("device", sa.JSON),
     sa.Column("answers", sa.JSON(none_as_null=True)),
+    # Alike for runs from one address, which it does not identify. Kept until the run proves real.
+    sa.Column("origin", sa.Text),
     sa.UniqueConstraint("study_id", "platform_id"),
     sqlite_autoincrement=True,
 )

@@ -7,21 +7,29 @@ import { element } from "./dom.js";
 import { decodeSound, isSound } from "./sound.js";
 import { abortable, backOff } from "./waiting.js";
 
-const PARALLEL_FETCHES = 6;
+const PARALLEL_FETCHES = 3;
+const MOST_FILES_A_PACK = 16;
+const STEPS_OF_PROGRESS = 10;
 const TIMEOUT_MS = 60_000;
 
 /**
- * @param {string} url
+ * Several files in one request. The server sends them end to end.
+ * @param {string[]} urls
  * @param {RequestCache} cache
  */
-async function fetchWhole(url, cache) {
-  const response = await fetch(url, { cache, signal: AbortSignal.timeout(TIMEOUT_MS) });
+async function fetchWhole(urls, cache) {
+  const pack = [urls[0], ...urls.slice(1).map((url) => url.split("/").pop())].join(",");
+  const response = await fetch(pack, { cache, signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
-  const blob = await response.blob();
-  // Decoders accept half a file. WebP and WAV both state their length after their first word.
-  const header = new DataView(await blob.slice(0, 8).arrayBuffer());
-  if (blob.size < 8 + header.getUint32(4, true)) throw new Error("cut short");
-  return blob;
+  const bytes = await response.arrayBuffer();
+  let end = 0;
+  return urls.map((url) => {
+    // WebP and WAV both state their length after their first word. Decoders accept half a file.
+    const start = end;
+    end += 8 + new DataView(bytes).getUint32(start + 4, true);
+    if (end > bytes.byteLength) throw new Error("cut short");
+    return new Blob([bytes.slice(start, end)], { type: isSound(url) ? "audio/wav" : "image/webp" });
+  });
 }
 
 export class Assets {
@@ -53,8 +61,9 @@ export class Assets {
     this.#log = log;
     this.#showProgress();
     const waiting = [...urls];
+    const size = Math.min(MOST_FILES_A_PACK, Math.ceil(urls.length / STEPS_OF_PROGRESS));
     const lanes = Array.from({ length: PARALLEL_FETCHES }, async () => {
-      for (let url; (url = waiting.shift());) await this.#insistOn(url);
+      while (waiting.length) await this.#loadPack(waiting.splice(0, size));
     });
     this.#loading = Promise.all(lanes).then(() => (this.#finished = true));
   }
@@ -68,14 +77,33 @@ export class Assets {
     await abortable(this.#loading, view.signal);
   }
 
+  /** @param {string[]} urls */
+  async #loadPack(urls) {
+    if (urls.length === 1) return this.#insistOn(urls[0]);
+    try {
+      await this.#load(urls, "default");
+    } catch {
+      // Singly, a slow line has longer, and the file that is at fault can be named.
+      for (const url of urls) await this.#insistOn(url);
+    }
+  }
+
+  /**
+   * @param {string[]} urls
+   * @param {RequestCache} cache
+   */
+  async #load(urls, cache) {
+    const blobs = await fetchWhole(urls, cache);
+    await Promise.all(urls.map((url, index) => this.#decode(url, blobs[index])));
+    this.#showProgress();
+  }
+
   /** @param {string} url */
   async #insistOn(url) {
     for (let failures = 0; !this.#view.signal.aborted; failures++) {
       try {
         // The cache may hold the damaged copy.
-        await this.#decode(url, await fetchWhole(url, failures ? "reload" : "default"));
-        this.#showProgress();
-        return;
+        return await this.#load([url], failures ? "reload" : "default");
       } catch (error) {
         const reference = `${url.split("/").pop()} (${error})`;
         this.#trouble.textContent = this.#view.text("loading_trouble", { reference });

@@ -82,6 +82,46 @@ def test_the_places_of_people_who_drop_out_or_are_excluded_are_refilled(lab, cli
     assert people[2].finish().json["ending"]["code"]
 
 
+def client_at(app, address):
+    client = app.test_client()
+    client.environ_base["REMOTE_ADDR"] = address
+    return client
+
+
+def statuses_from_many_addresses(app, count):
+    clients = (client_at(app, f"198.51.100.{number}") for number in range(count))
+    return [Participant(client).apply().status_code for client in clients]
+
+
+@pytest.mark.parametrize("trick", ["idles", "posts whole runs", "says it is simulated"])
+def test_one_address_fills_a_study_for_itself_alone(lab, app, trick):
+    add_study(lab, study_source(**ONE_A_CELL))
+    script, other = client_at(app, "203.0.113.9"), client_at(app, "192.0.2.1")
+    for _ in range(8):
+        person = Participant(script).begin(simulated=trick == "says it is simulated")
+        if trick != "idles":
+            person.complete()
+    assert Participant(script).apply().json["error"] == "full"
+    assert '"state": "full"' in script.get("/s/semi-supervised").text
+    assert '"state": "open"' in other.get("/s/semi-supervised").text
+    assert statuses_from_many_addresses(app, 9) == [200] * 8 + [409]
+
+
+def test_a_classroom_fills_a_study_for_all_once_finished_or_kept(lab, app):
+    add_study(lab, study_source(**ONE_A_CELL))
+    people = [Participant(client_at(app, "203.0.113.9")).begin() for _ in range(8)]
+    with lab.db.writing() as connection:
+        connection.execute(tables.runs.update().values(started_at=tables.runs.c.started_at - 60))
+    for person in people[:4]:
+        person.complete()
+    for person in people[4:]:
+        overrule(lab.db, person.run, True, "seen in class", "test")
+    assert statuses_from_many_addresses(app, 1) == [409]
+    with lab.db.reading() as connection:
+        runs = connection.execute(tables.runs.select()).all()
+    assert {run.origin for run in runs if run.state == "complete"} == {None}
+
+
 def test_a_returning_id_is_not_run_twice_and_both_submissions_are_kept(lab, client):
     recruitment = {"platform": "prolific", "completion_code": "C0DE"}
     add_study(lab, study_source(phases=blocks(1), recruitment=recruitment))

@@ -1,7 +1,8 @@
 import pytest
 
+from catlab.app.fitting import worker
 from catlab.app.fitting.worker import fit_due_runs
-from catlab.app.store.fits import claim_runs, decisions_of, fit_of
+from catlab.app.store.fits import claim_runs, decisions_of, fit_of, live_fits_are_behind, refit
 from tests.support.participant import Participant
 from tests.support.studies import add_study, blocks, study_source
 
@@ -37,6 +38,25 @@ def test_a_fit_stops_at_a_hole_until_the_trial_arrives(lab, client):
         person.send(*map(person.record, numbers))
         fit_due_runs(lab, "live")
         assert fit_of(lab.db, person.run.id, "live").result["trials"] == fitted
+
+
+@pytest.mark.both_databases
+def test_a_worker_that_is_behind_ends_with_the_same_fit(lab, client, monkeypatch):
+    monkeypatch.setattr(worker, "REST_IF_BEHIND_S", 0)
+    add_study(lab)
+    person = Participant(client).begin()
+    records = by_body(person)
+    for part in (records[:20], records[21:30], records[20:21], records[30:31], records[31:]):
+        person.send(*part)
+        assert live_fits_are_behind(lab.db) == (len(part) > 100)
+        assert fit_due_runs(lab, "live", behind=True) == 1
+        assert person.run.live_trials == person.run.trial_count
+    hurried = fit_of(lab.db, person.run.id, "live").result
+    refit(lab.db, person.run.id)
+    assert claim_runs(lab.db, "live", 1, 0, rest_s=600) == []
+    assert fit_due_runs(lab, "live") == 1
+    assert fit_of(lab.db, person.run.id, "live").result == hurried
+    assert hurried["trials"] == 160
 
 
 @pytest.mark.both_databases

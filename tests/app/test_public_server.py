@@ -47,6 +47,24 @@ def test_a_public_url_sets_links_and_cookies(lab, path):
     assert "default-src 'self'" in response.headers["Content-Security-Policy"]
 
 
+def test_stimuli_come_singly_or_in_packs_and_only_from_their_folder(lab, client):
+    for name in "ab":
+        (lab.asset_folder / f"{name}.webp").write_text(name * 2)
+    single = client.get("/assets/a.webp")
+    assert (single.text, single.content_type) == ("aa", "image/webp")
+    assert "immutable" in single.headers["Cache-Control"]
+    assert "Last-Modified" not in single.headers
+    assert client.get("/assets/b.webp,a.webp").text == "bbaa"
+    for names in (
+        "a.webp,c.webp",
+        "a.webp,",
+        "..",
+        "a.webp,..%2Fsecret-key",
+        "a.webp," * 16 + "a.webp",
+    ):
+        assert client.get(f"/assets/{names}").status_code == 404
+
+
 def test_a_bad_setting_is_named(monkeypatch):
     monkeypatch.setenv("CATLAB_TRUSTED_PROXIES", "the proxy")
     with pytest.raises(InputError, match="CATLAB_TRUSTED_PROXIES"):

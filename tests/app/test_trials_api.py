@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from catlab.app.store.erasure import erase_person
+from catlab.app.store.studies import require_study
 from catlab.app.store.trials import events_of, records_of
 from catlab.app.studies.rows import run_rows
 from tests.support.participant import Participant
@@ -52,6 +54,28 @@ def test_the_first_record_stands_and_a_different_one_is_kept_aside(person):
     (event,) = events_of(person.db, person.run.id)
     assert event["kind"] == "conflicting_record"
     assert event["detail"]["code"] == person.cell.code_of_label["B"]
+
+
+def test_a_trial_that_is_twice_in_one_batch_is_stored_once(person):
+    person.send(person.record(1, "A"), person.record(2), person.record(1, "B"))
+    assert (rows_of(person)[0]["response"], person.run.trial_count) == ("A", 2)
+    assert [event["trial"] for event in events_of(person.db, person.run.id)] == [1]
+
+
+def test_numbers_and_text_are_stored_exactly(person):
+    sent = person.record(1, rt_ms=0.1 + 0.2, started_at_ms=1e15 / 7, key='\x00"\\%s分')
+    person.send(sent, person.timeout(2))
+    first, second = records_of(person.db, person.run.id)
+    assert sent.items() <= first.items()
+    assert second["rt_ms"] is None
+
+
+def test_an_erased_run_takes_no_more_trials(person, lab):
+    person.send(person.record(1))
+    run, late = person.run, person.record(2)
+    erase_person(lab.db, require_study(lab.db, person.study), run.participant, "test")
+    assert person.post("trials", trials=[late]).status_code == 401
+    assert records_of(lab.db, run.id) == []
 
 
 def test_the_server_works_out_response_correctness_and_feedback(person):

@@ -1,6 +1,7 @@
 """Screens, clocks and files that are not as they should be."""
 
 import re
+from collections import Counter
 from io import BytesIO
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image
 from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from tests.support.browser import LAN_HOST, Player, serious_violations
+from tests.support.studies import blocks
 
 ASSETS = re.compile("/assets/")
 SCALED_LAPTOP = {"screen": {"width": 911, "height": 512}, "device_scale_factor": 1.5}
@@ -113,6 +115,22 @@ def test_the_task_waits_for_every_image_to_arrive_whole(player, new_study, serve
     assert not serious_violations(player.page)
     damage.clear()
     player.wait_for("ready")
+
+
+def test_images_come_in_packs_and_singly_if_a_pack_is_damaged(player, new_study):
+    asked = []
+
+    def cut_the_first(route):
+        names = route.request.url.split("/")[-1].split(",")
+        asked.append(names)
+        whole = route.fetch().body()
+        route.fulfill(body=whole[:-9] if names is asked[0] else whole)
+
+    player.page.route(ASSETS, cut_the_first)
+    player.open(new_study(stimuli={"variants": 3}, phases=blocks(8))).go_to("ready")
+    assert len(asked[0]) > 1
+    times = Counter(name for names in asked for name in names)
+    assert {name for name in times if times[name] > 1} == set(asked[0])
 
 
 def test_every_trial_draws_its_own_image_without_network_or_cache(player, new_study, server):
