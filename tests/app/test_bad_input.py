@@ -16,7 +16,7 @@ from catlab.app.simulation.records import simulate_run
 from catlab.app.studies import builtin_names, parse_study, read_source
 from catlab.app.studies.design import build_design
 from catlab.app.studies.files import decode_source
-from tests.support.limits import memory_cap
+from tests.support.limits import capped, under_caps  # noqa: F401
 from tests.support.participant import Participant
 from tests.support.studies import add_study, blocks, study_source
 
@@ -46,10 +46,12 @@ def spoiled(draw, value, junk):
 JSON_JUNK = nested(SCALARS | st.none() | st.just("\ud800"))
 
 
-@pytest.fixture(autouse=True)
-def capped():
-    with memory_cap(extra_bytes=2**30):
-        yield
+def test_the_caps_stop_a_bomb_and_a_hang():
+    with pytest.raises(MemoryError):
+        bytearray(2**31)
+    with pytest.raises(pytest.fail.Exception, match="CPU time"), capped(cpu_s=0.01):
+        while True:
+            pass
 
 
 @pytest.mark.both_databases

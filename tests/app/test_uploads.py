@@ -18,6 +18,7 @@ from catlab.app.studies.files import parse_study
 from catlab.app.studies.uploads import import_images
 from catlab.stimuli.images import Images
 from catlab.stimuli.sheet import contact_sheet
+from tests.support.limits import under_caps  # noqa: F401
 
 HEADER = "file,category,feature_size\n"
 RED, BLUE = (255, 0, 0, 255), (0, 0, 255, 255)

@@ -13,6 +13,7 @@ from catlab.app.dashboard.summaries import build_due_summary
 from catlab.app.store.studies import design_of, list_studies, require_study
 from catlab.app.studies import read_source
 from tests.support.forms import form_values, invalid_fields
+from tests.support.limits import under_caps  # noqa: F401
 from tests.support.own_images import image_files, zipped
 from tests.support.studies import add_study, study_source
 
