@@ -29,8 +29,9 @@ def read_world(path: Path) -> World:
             f"{table.name} has {len(table.cells):,} items and {len(features):,} features; "
             f"the limits are {MAX_ITEMS:,} and {MAX_FEATURES:,}."
         )
-    members = {}
-    for key in categories:
+    # Sorted, so that the order of the columns changes no random draw.
+    features, members = sorted(features), {}
+    for key in sorted(categories):
         member = table.booleans(key)
         table.refuse(member.isna(), key, "must be true or false.")
         members[key] = member.to_numpy(dtype=bool)

@@ -58,12 +58,19 @@ def _recognise(table: Table) -> str:
     if any(column.startswith("feature_") for column in columns):
         return "features"
     names, others = table.cells[_name_column(table)], _other_columns(table)
-    if sorted(map(column_key, names)) == sorted(others):
+    keys = sorted(map(column_key, names))
+    with_numbers = [c for c in others if map_values(table.cells[c], as_number, float).notna().any()]
+    if keys in (sorted(others), sorted(with_numbers)):  # a matrix may have a column of remarks
         return _matrix_kind(table)
     cells = pd.Series(table.cells[others].to_numpy().ravel())
     # Anything less plain could as well be features whose columns lack their prefix.
     if len(others) >= MIN_SORTERS_TO_RECOGNISE and _are_group_names(cells, len(names)):
         return "sorts"
+    if 0 < len(unpaired := set(keys) ^ set(with_numbers)) <= len(keys) / 2:
+        raise InputError(
+            f"{table.name} looks like a matrix, but these are not both a row and a column of "
+            f"numbers: {', '.join(sorted(unpaired))}."
+        )
     raise InputError(
         f"{table.name} has no column named feature_<name>. {table.list_columns()} "
         f"{CHOOSE} features, or --kind sorts if each column is one person's groups."

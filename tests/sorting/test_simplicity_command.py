@@ -56,6 +56,15 @@ def test_each_kind_of_table_is_recognised(run, kind, text):
     assert result["percent"] == pytest.approx(100 * 64.32 / 105, abs=0.01)
 
 
+def test_a_matrix_may_have_remarks_but_not_an_item_without_its_row(run):
+    header, *rows = matrix(lambda one, other: abs(one - other)).splitlines()
+    remarked = lines(header + ",Remarks", [(row, "checked") for row in rows])
+    assert json.loads(run(remarked).stdout)["groups"] == GROUPS
+    assert (
+        "not both a row and a column of numbers: z." in run("\n".join([header, *rows[:-1]])).stderr
+    )
+
+
 def test_rescaling_keeps_a_feature_in_large_units_from_ruling(run):
     rows = [
         (name, place > 9, place > 9, 1000 * (n % 3))

@@ -125,7 +125,7 @@ def test_categories_come_from_their_columns_or_else_from_features(tmp_path):
         "swims": 6,
         "flies": 4,
     }
-    assert [feature.column for feature in world.coding.features] == ["weight", "rare"]
+    assert [feature.column for feature in world.coding.features] == ["rare", "weight"]
 
     table.assign(category_pet=number > 6, category_wild=number < 9).to_csv(path, index=False)
     assert read_world(path).member.sum(axis=0).tolist() == [5, 9]
