@@ -14,6 +14,7 @@ from catlab.app.server.context import current_lab
 from catlab.app.server.errors import register_error_handlers
 from catlab.app.server.headers import add_security_headers
 from catlab.app.server.proxy import SiteSessions, behind_proxy
+from catlab.app.server.static import remembering_player_files
 
 MAX_REQUEST_BYTES = 1_000_000
 
@@ -30,7 +31,8 @@ def create_app(lab: Lab, config: ServerConfig | None = None) -> Flask:
         SESSION_COOKIE_SAMESITE="Lax",
     )
     app.session_interface = SiteSessions()
-    app.wsgi_app = behind_proxy(app.wsgi_app, config)  # type: ignore[method-assign, assignment]
+    served = behind_proxy(remembering_player_files(app.wsgi_app), config)
+    app.wsgi_app = served  # type: ignore[method-assign, assignment]
     app.extensions["catlab"] = lab
     app.register_blueprint(pages)
     app.register_blueprint(api)

@@ -68,7 +68,7 @@ def _insert_run(
         raise RefusedError("study_changed", "The study has changed since this page was loaded.")
     if study.status != "open" and not applicant.pilot:
         raise RefusedError("not_open", f"The study is {study.status}.")
-    candidates = _least_filled(connection, study, design, applicant.pilot, applicant.origin)
+    candidates = _open_cells(connection, study, design, applicant.pilot, applicant.origin)
     if not candidates:
         raise RefusedError("full", "The study has all the participants that it needs.")
     cell, now = secrets.choice(candidates), time.time()
@@ -100,32 +100,33 @@ def holds_a_place(design: Design) -> sa.ColumnElement[bool]:
     return USABLE | (NOT_EXCLUDED & (c.last_seen_at > heard_since))
 
 
-def _places_taken(
+def _open_cells(
     connection: sa.Connection, study: StoredStudy, design: Design, pilot: bool, origin: str
-) -> Counter[tuple[Any, ...]]:
-    """By cell, for someone from `origin`.
+) -> list[Cell]:
+    """Where someone from `origin` may go.
 
     A classroom and a script both start many runs from one address. Either may fill the study for
     itself, but shuts nobody else out until its runs have been finished at a person's pace.
     """
-    key = (c.condition, c.list, c.key_order)
-    holding = (c.study_id == study.id, c.pilot == pilot, holds_a_place(design))
-    counted = sa.select(*key, sa.func.count()).where(*holding).group_by(*key)
-    if target := design.study.recruitment.target_per_cell:
-        most = max(1, int(MOST_SHARE_OF_ONE_ORIGIN * target * len(design.cells)))
-        others = sa.select(c.origin).where(*holding, c.origin != origin).group_by(c.origin)
-        crowds = connection.scalars(others.having(sa.func.count() > most)).all()
-        counted = counted.where(c.origin.is_(None) | c.origin.not_in(crowds) | c.override)
-    return Counter({tuple(row[:3]): row[3] for row in connection.execute(counted)})
+    target = None if pilot else design.study.recruitment.target_per_cell
+    holding = (c.study_id == study.id) & (c.pilot == pilot) & holds_a_place(design)
+    cells = _least_filled(connection, design, holding, target)
+    if cells or not target:
+        return cells
+    most = max(1, int(MOST_SHARE_OF_ONE_ORIGIN * target * len(design.cells)))
+    others = sa.select(c.origin).where(holding, c.origin != origin).group_by(c.origin)
+    crowds = connection.scalars(others.having(sa.func.count() > most)).all()
+    trusted = c.origin.is_(None) | c.origin.not_in(crowds) | c.override
+    return _least_filled(connection, design, holding & trusted, target)
 
 
 def _least_filled(
-    connection: sa.Connection, study: StoredStudy, design: Design, pilot: bool, origin: str
+    connection: sa.Connection, design: Design, counted: sa.ColumnElement[bool], target: int | None
 ) -> list[Cell]:
-    places = _places_taken(connection, study, design, pilot, origin)
-    fewest = min(places[cell.key] for cell in design.cells)
-    target = design.study.recruitment.target_per_cell
-    if target and fewest >= target and not pilot:
+    key = (c.condition, c.list, c.key_order)
+    rows = connection.execute(sa.select(*key, sa.func.count()).where(counted).group_by(*key))
+    places = Counter({tuple(row[:3]): row[3] for row in rows})
+    if target and min(places[cell.key] for cell in design.cells) >= target:
         return []
     # Ties go to the emptiest condition, then list, so that a small sample is balanced too.
     totals: Counter[tuple[Any, ...]] = Counter()
@@ -144,7 +145,7 @@ def is_full(db: Database, study: StoredStudy, origin: str) -> bool:
     if not design.study.recruitment.target_per_cell:
         return False
     with db.reading() as connection:
-        return not _least_filled(connection, study, design, pilot=False, origin=origin)
+        return not _open_cells(connection, study, design, pilot=False, origin=origin)
 
 
 def _note_submission(db: Database, connection: sa.Connection, run: Run, arrival: Arrival) -> None:

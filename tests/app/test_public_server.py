@@ -65,6 +65,18 @@ def test_stimuli_come_singly_or_in_packs_and_only_from_their_folder(lab, client)
         assert client.get(f"/assets/{names}").status_code == 404
 
 
+def test_the_players_files_are_the_same_from_memory(app, client, monkeypatch):
+    monkeypatch.setattr("catlab.app.server.static.REMEMBER_S", 10**10)
+    reached = []
+    app.before_request(lambda: reached.append(request.path))
+    assert client.get("/static/player/main.js", headers={"Range": "bytes=0-1"}).status_code == 206
+    first, again = (client.get("/static/player/main.js") for _ in range(2))
+    assert len(reached) == 2
+    assert (again.status_code, again.data, again.headers) == (200, first.data, first.headers)
+    assert "import" in again.text
+    assert client.get("/static/player/none.js").status_code == 404
+
+
 def test_a_bad_setting_is_named(monkeypatch):
     monkeypatch.setenv("CATLAB_TRUSTED_PROXIES", "the proxy")
     with pytest.raises(InputError, match="CATLAB_TRUSTED_PROXIES"):
