@@ -5,10 +5,14 @@ import html
 import re
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import aiohttp
+import sqlalchemy as sa
 
+from catlab.app.store import tables
 from catlab.app.store.database import UNAVAILABLE
 from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
@@ -17,26 +21,29 @@ from tests.support.server import Server
 
 
 class AlignmentLag:
-    """Samples, for each run under way, the age of its oldest trial that is saved but unfitted."""
+    """Samples the age of the oldest trial, of any run, that is saved but not yet fitted."""
 
-    def __init__(self, server: Server, study: str) -> None:
+    def __init__(self, server: Server) -> None:
         self.db = server.lab.db
-        self.study_id = require_study(self.db, study).id
         self.saved_at: dict[str, list[float]] = defaultdict(list)
-        self.samples_s: list[float] = []
+        self.samples: list[tuple[float, float]] = []  # when, and the greatest age then
 
     def note(self, participant: str, trials: int) -> None:
         self.saved_at[participant] += [time.time()] * trials
 
     async def watch(self) -> None:
         while True:
-            await asyncio.sleep(5)
+            await asyncio.sleep(1)
             with suppress(*UNAVAILABLE):
-                now = time.time()
-                for run in await asyncio.to_thread(runs_of_study, self.db, self.study_id):
-                    unfitted = self.saved_at[run.participant][run.live_trials :]
-                    if unfitted or (run.state == "active" and run.live_trials):
-                        self.samples_s.append(max(0, now - unfitted[0]) if unfitted else 0)
+                now, behind = time.time(), await asyncio.to_thread(self._runs_behind)
+                oldest = [at for who, fitted in behind for at in self.saved_at[who][fitted:][:1]]
+                self.samples.append((now, now - min([now, *oldest])))
+
+    def _runs_behind(self) -> Sequence[Any]:
+        r = tables.runs.c
+        query = sa.select(r.participant, r.live_trials).where(r.live_trials < r.trial_count)
+        with self.db.reading() as connection:
+            return connection.execute(query).all()
 
 
 async def keep_dashboard_open(server: Server, study: str) -> None:

@@ -24,14 +24,15 @@ def _program(name):
 
 
 class Postgres:
-    def __init__(self, durable=False):
-        self.durable = durable
+    def __init__(self, durable=False, settings=(), inside=None):
+        self.settings = [*settings, f"fsync={durable}"]
+        self.inside = inside
         self.port = free_port()
         self.numbers = itertools.count()
         self.user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
 
     def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="catlab-postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="catlab-postgres-", dir=self.inside))
         if self.user:
             shutil.chown(self.folder, self.user)
         self._run("initdb", "--no-sync", "-A", "trust", "-U", "catlab", "-E", "UTF8", "--locale=C")
@@ -47,7 +48,7 @@ class Postgres:
         subprocess.run(command, user=self.user, cwd=self.folder, check=True, capture_output=True)
 
     def control(self, action, mode="fast"):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}" + ("" if self.durable else " -F")
+        options = " -c ".join([f"-h 127.0.0.1 -p {self.port} -k {self.folder}", *self.settings])
         self._run("pg_ctl", action, "-w", "-m", mode, "-l", self.folder / "log", "-o", options)
 
     def url(self, name):
