@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     "and Methods. For an export, only its [analysis] table is used.",
 )
 @click.option("--models", help="The models to compare, such as delta,guess.")
-@click.option("--no-models", is_flag=True, help="Fit nothing: quicker, but without a conclusion.")
+@click.option("--no-models", is_flag=True, help="Compare no models: quicker, but no conclusion.")
 @click.option("--jobs", type=click.IntRange(1, 512), help="Processes.  [default: up to 3]")
 @out_folder_option
 @layout_options
