@@ -1,14 +1,13 @@
-"""What every page shares: a study's tabs, and the ways that numbers and times are written."""
+"""What every page shares: a study's tabs, paging and downloads."""
 
-import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
 
 from flask import Flask, Response, render_template, request, send_file
 from flask_login import current_user
 
+from catlab.app.dashboard.formats import FILTERS
 from catlab.app.rules.exclusions import REASONS
 from catlab.app.rules.flags import FLAGS
 from catlab.app.server.context import current_lab
@@ -24,7 +23,6 @@ STUDY_TABS = {
     "overview.log": "Log",
     "erase.form": "Erase",
 }
-MISSING = "\N{EN DASH}"
 PAGE_SIZE = 50
 
 
@@ -45,7 +43,7 @@ class Page:
 def init_layout(app: Flask) -> None:
     app.jinja_env.globals.update(current_user=current_user, study_tabs=STUDY_TABS)
     app.jinja_env.filters.update(reason=REASONS.__getitem__, flag=FLAGS.__getitem__)
-    for show in (number, significant, datum, percent, probability, counted, duration, ago, utc):
+    for show in FILTERS:
         app.add_template_filter(show)
 
 
@@ -65,53 +63,3 @@ def requested_page(total: int, size: int = PAGE_SIZE) -> Page:
     last = max(1, -(-total // size))
     page = min(max(request.args.get("page", 1, int), 1), last)
     return Page(page, (page - 1) * size, min(page * size, total), total)
-
-
-def number(value: float | None, decimals: int = 0) -> str:
-    return MISSING if value is None else f"{value:,.{decimals}f}"
-
-
-def significant(value: float | None) -> str:
-    return MISSING if value is None else f"{round(value, 4):.3g}"
-
-
-def datum(value: object) -> str:
-    """A recorded value of any type."""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{round(value, 3):.15g}"
-    return MISSING if value in (None, "") else str(value)
-
-
-def percent(share: float | None) -> str:
-    """Only none is 0%, and only all is 100%."""
-    if share is None:
-        return MISSING
-    if 0 < share < 0.01:
-        return "<1%"
-    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def probability(value: float | None) -> str:
-    """An estimate is never shown as a certainty."""
-    return percent(None if value is None else min(max(value, 0.001), 0.999))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    for unit, length_s in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length_s:
-            return f"{seconds / length_s:.0f} {unit}"
-    return f"{max(seconds, 0):.0f} s"
-
-
-def ago(moment: float) -> str:
-    return f"{duration(time.time() - moment)} ago"
-
-
-def utc(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S} UTC"

@@ -14,13 +14,13 @@ from pydantic_core import to_json
 
 from catlab.app.disk import write_durably
 from catlab.app.errors import InputError
+from catlab.app.progress import Progress
 from catlab.stimuli.family import Family, Item
 
 if TYPE_CHECKING:
     from catlab.app.studies.design import Design
 
 MAX_FILES = 5000
-Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 
 
 def file_name(family: Family, item: Item) -> str:

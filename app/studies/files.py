@@ -1,5 +1,6 @@
 """Finding and parsing study files."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def decode_source(content: bytes) -> str:
     if len(content) > MAX_STUDY_BYTES:
         raise StudyError([("", f"A study file may have at most {MAX_STUDY_BYTES:,} bytes.")])
     try:
-        return content.decode("utf-8-sig").replace("\r\n", "\n")
+        return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise StudyError([("", "The file is not UTF-8 text; save it as UTF-8.")]) from error
 
@@ -53,7 +54,19 @@ def parse_table(source: str) -> Table:
     try:
         return tomllib.loads(source)
     except (ValueError, RecursionError) as error:
-        raise StudyError([("", f"The file is not valid TOML: {error}")]) from error
+        problem = f"The file is not valid TOML: {error}.{_faulty_line(source, str(error))}"
+        raise StudyError([("", problem)]) from error
+
+
+def _faulty_line(source: str, message: str) -> str:
+    """Editors and web pages slip in characters that look right, which `repr` shows up."""
+    if not (place := re.search(r"at line (\d+)", message)):
+        return ""
+    line = source.split("\n")[int(place[1]) - 1]
+    curly = re.search(r'^[^"]*[\u2018-\u201e]|[\u2019\u201c\u201d]\s*$', line)
+    return f" The line is {line[:120]!r}." + (
+        ' Use straight quotes: "like these".' if curly else ""
+    )
 
 
 def validate_study(table: Table) -> Study:

@@ -56,6 +56,19 @@ def test_check_says_how_long_the_trials_take():
     assert "5.5 to 10.0 minutes" in run_command("check", "a.toml")
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("title = \u201cSorting\u201d", "Use straight quotes"),
+        ('title = "Sorting\u201d', "Use straight quotes"),
+        ('title =\xa0"Sorting"', "The line is 'title =\\xa0\"Sorting\"'.\n"),
+    ],
+)
+def test_check_shows_up_what_an_editor_slipped_in(line, cause):
+    Path("a.toml").write_text(f'name = "a"\r{line}\r', "utf-8")
+    assert cause in run_command("check", "a.toml", fails=True)
+
+
 def test_check_loads_a_labs_own_model():
     Path("a.toml").write_text(study_source("free-sort", models={"live": ["mine.py"]}))
     assert "There is no mine.py" in run_command("check", "a.toml", fails=True)

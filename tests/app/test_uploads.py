@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms
 
 from catlab.app.errors import InputError
-from catlab.app.studies import upload_files, upload_pixels, uploads
+from catlab.app.studies import upload_files, upload_pixels, upload_table, uploads
 from catlab.app.studies.assets import render_assets
 from catlab.app.studies.design import build_design
 from catlab.app.studies.files import parse_study
@@ -191,6 +191,7 @@ BAD = {
         "row 3, column file: 'A.png' is listed twice": "A.png,B,2",
         "row 3, column category: the cell is empty": "b.png,,2",
         "row 3, column category: 'NA' means a missing value": "b.png,NA,2",
+        "row 3, column category: 'A.' is nearly another category": "b.png,A.,2",
         "row 3, column feature_size: '2 cm' is not a plain number": "b.png,B,2 cm",
         "row 3, column category: 'B\\nC' holds a line break": 'b.png,"B\nC",2',
         "row 3: category: String should have at most 200": f"b.png,{'B' * 201},2",
@@ -214,8 +215,8 @@ def test_bad_input_is_refused_with_its_cause_and_nothing_is_written(upload, tmp_
         (upload_files, "MAX_FILES", 3),
         (upload_pixels, "MAX_PIXELS", 800),
         (upload_pixels, "MAX_SIDE_PX", 40),
-        (uploads, "MAX_IMAGES", 2),
-        (uploads, "MAX_TABLE_BYTES", len(GOOD["t.csv"])),
+        (upload_table, "MAX_IMAGES", 2),
+        (upload_table, "MAX_TABLE_BYTES", len(GOOD["t.csv"])),
         (uploads, "MAX_TOTAL_PIXELS", 1600),
         (
             uploads,

@@ -227,7 +227,7 @@ def test_own_images_in_three_categories(user, tmp_path):
     for label, text in (("Blocks", "2"), ("Feedback share", "0,5"), ("Feedback validity", "0.8")):
         user.field(label, '[id="phases.2"]').fill(text)
     user.press("Save as a new version")
-    user.sees("Digit1, Digit2, Digit3")
+    user.sees("1, 2, 3, rotated among people")
     user.follow("Stimuli")
     user.sees("The simplicity model")
     user.look(again=True)

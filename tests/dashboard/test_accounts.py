@@ -57,6 +57,12 @@ def test_every_route_needs_a_login_but_the_two_that_give_one(app, client):
     assert open_paths == {"/admin/login", "/admin/join"}
 
 
+def test_the_bare_address_and_a_dead_link_lead_to_the_dashboard(client):
+    assert client.get("/").location == "/admin/"
+    assert 'href="/admin/"' in client.get("/admin/join?token=old").text
+    assert "/admin" not in client.get("/s/no-such-study").text
+
+
 def test_every_post_needs_the_csrf_token(app, admin):
     posts = [path for method, path in admin_routes(app) if method == "POST"]
     assert len(posts) >= 6

@@ -155,7 +155,7 @@ def test_erasing_leaves_only_a_count(admin, people, lab):
     assert people["good"].run.trial_count == 16
     assert people["excluded"].post("trials", trials=people["excluded"].records()).status_code == 401
     with lab.db.reading() as connection:
-        for table in tables.metadata.recordstables:
+        for table in tables.metadata.sorted_tables:
             if "run_id" in table.c:
                 assert connection.execute(sa.select(table).filter_by(run_id=run.id)).all() == []
     assert "excluded" not in {p.platform_id for p in payments_of(lab.db, run.study_id)}

@@ -78,7 +78,9 @@ def test_someone_who_chose_the_other_keys_is_not_shown_as_wrong(lab, client, adm
     person.complete([person.record(number, label) for number, label in enumerate(swapped, 1)])
     page = words(admin.page(run_path(person)))
     assert "unindicative 1 100% indicative 1 0%" in page
-    assert "Accuracy \N{EN DASH}" in page
+    usual = sum(not trial.items[0].indicative for trial in person.cell.trials) / len(swapped)
+    assert person.run.accuracy == usual
+    assert f"Accuracy {usual:.0%} by the keys they chose" in page
 
 
 def test_the_charts_stop_at_a_trial_that_has_not_arrived(admin, person):
