@@ -18,9 +18,12 @@ ANALYSES = {
     "matching": "catlab.app.analysis.matching",
     "sorting": "catlab.app.analysis.sorting",
     "transfer": "catlab.app.analysis.transfer",
+    "sharing": "catlab.app.analysis.sharing",
     "pretraining": "catlab.app.analysis.pretraining",
     "methods": "catlab.app.analysis.methods",
 }
+# The other two fit a model of their own, whichever models are compared.
+WITHOUT_FITTING = tuple(name for name in ANALYSES if name not in ("sharing", "pretraining"))
 
 
 def analyse(dataset: Dataset, names: Iterable[str] | None = None) -> list[Section]:

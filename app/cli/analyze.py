@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     "and Methods. For an export, only its [analysis] table is used.",
 )
 @click.option("--models", help="The models to compare, such as delta,guess.")
-@click.option("--no-models", is_flag=True, help="Compare no models: quicker, but no conclusion.")
+@click.option("--no-models", is_flag=True, help="Fit nothing: quicker, but without a conclusion.")
 @click.option("--jobs", type=click.IntRange(1, 512), help="Processes.  [default: up to 3]")
 @out_folder_option
 @layout_options
@@ -37,7 +37,7 @@ def command(
     """Analyse FILE, a trial table or an export (folder or zip), and write the report."""
     with working("Reading the data"):
         from catlab.app.analysis.from_files import load_dataset
-        from catlab.app.analysis.registry import analyse
+        from catlab.app.analysis.registry import WITHOUT_FITTING, analyse
         from catlab.app.analysis.report import REPORT_FILE, report_folder, write_analysis
         from catlab.app.analysis.sample import describe_sample
         from catlab.app.studies import load_study
@@ -49,7 +49,7 @@ def command(
         for note in dataset.notes:
             click.echo(note, err=True)
         with working("Analysing"):
-            sections = analyse(dataset)
+            sections = analyse(dataset, WITHOUT_FITTING if no_models else None)
             write_analysis(dataset, sections, staging)
     click.echo(describe_sample(dataset))
     for section in sections:

@@ -7,7 +7,7 @@ from scipy.stats import ttest_ind
 
 from catlab.app.analysis.from_files import load_dataset
 from catlab.app.analysis.from_table import dataset_from_tables
-from catlab.app.analysis.registry import analyse
+from catlab.app.analysis.registry import WITHOUT_FITTING, analyse
 from catlab.app.dashboard.summaries import build_due_summary
 from catlab.app.errors import InputError
 from catlab.app.modelling.courses import courses_of
@@ -64,7 +64,7 @@ def test_transfer_reaches_the_dashboard_the_report_and_the_export(app, lab, clie
     last = rows[rows["round"] == 3].groupby(["condition", "participant", "trial"])["correct"].mean()
     scores = last.groupby(["condition", "participant"]).mean()
     test = ttest_ind(scores["consistent"], scores["inconsistent"], equal_var=False)
-    people_section, models_section = analyse(load_dataset(export), ["transfer"])
+    people_section, models_section = analyse(load_dataset(export), ["transfer", "sharing"])
     found = people_section.tables[1].frame.iloc[-1]
     assert (found["p"], found["low"]) == pytest.approx(
         (test.pvalue, test.confidence_interval().low)
@@ -113,6 +113,7 @@ def test_a_bare_table_on_two_scales_is_diagnosed_without_its_true_categories():
     assert analyse(dataset, ["transfer"]) == []
     [section] = analyse(dataset, ["pretraining"])
     assert section.tables[-1].frame.loc[0, "y"] < 0.001
+    assert section.name not in (each.name for each in analyse(dataset, WITHOUT_FITTING))
 
 
 def test_categories_come_from_their_columns_or_else_from_features(tmp_path):
