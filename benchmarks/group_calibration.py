@@ -1,7 +1,8 @@
 """False positives and power of the test for self-training, and recovery of a group's model.
 
 A pool of each kind of person is simulated and fitted once. Experiments of 156 are drawn from the
-pools without replacement, so each rate is unbiased, but shares the luck of its pools.
+pools without replacement, so each rate is unbiased, but shares the luck of its pools. The kinds
+on which a rate near its target depends have larger pools. It takes about ten CPU-minutes.
 """
 
 import argparse
@@ -22,7 +23,8 @@ from catlab.models.trials import Trials
 Pools = Mapping[str, list[PracticeEvidence]]
 
 GROUP = 156
-EXPERIMENTS = 100
+EXPERIMENTS = 400
+RECOVERIES = 20
 FIVE = ("delta", "prototype", "delta-frozen", "prototype-frozen", "guess")
 STABLE: dict[str, Kind] = {
     **{name: of_model(name) for name in (*FIVE[2:], "sustain-frozen")},
@@ -34,20 +36,31 @@ STABLE: dict[str, Kind] = {
     "gives up": misfits.gives_up,
     "tires onto one key": misfits.tires_onto_one_key,
     "wanders": misfits.wanders,
+    "drifts": misfits.drifts,
+    "switches strategy": misfits.switches_strategy,
     "repeats keys": misfits.repeats_keys,
 }
 KINDS = STABLE | {name: of_model(name) for name in FIVE[:2]}
+POOL_FACTORS = {"late rule": 8, "delta": 6, "wanders": 3, "guess": 2}
 MIXED_OTHERS = {"guess": 60, "salient rule": 9, "late rule": 9, "tires": 9, "delta-frozen": 9}
 NULLS = {
     "guessers, rule followers, tirers": {
         "guess": 60, "salient rule": 32, "late rule": 32, "tires": 16, "gives up": 16,
     },
-    "guessers, rule followers, wanderers": {"guess": 72, "late rule": 24, "wanders": 60},
+    **{
+        f"72 guess, 24 late rule, 60 {name}": {"guess": 72, "late rule": 24, name: 60}
+        for name in ("wanders", "drifts", "switches strategy")
+    },
+    **{f"late rule, and {n} wanders": {"late rule": GROUP - n, "wanders": n} for n in (30, 78)},
     "all the kinds": dict.fromkeys(STABLE, GROUP // len(STABLE)),
     **{f"only {name}": {name: GROUP} for name in STABLE},
 }  # fmt: skip
 SELF_TRAINERS = ({"delta": 30, "prototype": 30}, {"delta": 60}, {"prototype": 60})
-OTHERS = {"guessers": {"guess": 96}, "a mix": MIXED_OTHERS}
+OTHERS = {
+    "guessers": {"guess": 96},
+    "a mix": MIXED_OTHERS,
+    "wanderers": {"guess": 54, "late rule": 12, "wanders": 30},
+}
 
 
 def evidence_of(kind: Kind, plan: Trials, rng: np.random.Generator) -> PracticeEvidence:
@@ -58,14 +71,12 @@ def evidence_of(kind: Kind, plan: Trials, rng: np.random.Generator) -> PracticeE
 
 def make_pools(study: str, size: int, rng: np.random.Generator, jobs: int | None) -> Pools:
     plans, workers = [c.plan for c in courses_of(load_study(study))], Workers(jobs, progress=True)
-    return {
-        name: workers.map(
-            evidence_of,
-            [(kind, plans[i % len(plans)], own) for i, own in enumerate(rng.spawn(size))],
-            name,
-        )
-        for name, kind in KINDS.items()
-    }
+    pools = {}
+    for (name, kind), of_kind in zip(KINDS.items(), rng.spawn(len(KINDS)), strict=True):
+        generators = of_kind.spawn(size * POOL_FACTORS.get(name, 1))
+        tasks = [(kind, plans[i % len(plans)], own) for i, own in enumerate(generators)]
+        pools[name] = workers.map(evidence_of, tasks, name)
+    return pools
 
 
 def draw(pools: Pools, mix: Mapping[str, int], rng: np.random.Generator) -> list[PracticeEvidence]:
@@ -77,13 +88,13 @@ def draw(pools: Pools, mix: Mapping[str, int], rng: np.random.Generator) -> list
 def rates(pools: Pools, mix: Mapping[str, int], rng: np.random.Generator) -> str:
     tests = [assess_self_training(draw(pools, mix, rng), 999) for _ in range(EXPERIMENTS)]
     p_values = np.array([[t.p_value, t.mixture_p_value, t.order_p_value] for t in tests])
-    return "{:4.0%}   (mixture alone {:.0%}, order alone {:.0%})".format(
+    return "{:6.1%}   (mixture alone {:.1%}, order alone {:.1%})".format(
         *(p_values <= ALPHA).mean(axis=0)
     )
 
 
 def recovery(pools: Pools, model: str, rng: np.random.Generator) -> str:
-    groups = (draw(pools, {model: GROUP}, rng) for _ in range(EXPERIMENTS // 5))
+    groups = (draw(pools, {model: GROUP}, rng) for _ in range(RECOVERIES))
     rankings = [
         compare_models({m: [person["log_evidence"][m] for person in group] for m in FIVE})
         for group in groups
@@ -111,8 +122,8 @@ def report(pools: Pools, rng: np.random.Generator) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--study", default="semi-supervised")
-    parser.add_argument("--pool", type=int, default=400, help="people of each kind")
-    parser.add_argument("--seed", type=int, default=2025)
+    parser.add_argument("--pool", type=int, default=800, help="people in the smaller pools")
+    parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)

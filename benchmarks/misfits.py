@@ -79,10 +79,25 @@ def tires_onto_one_key(plan: Trials, rng: Rng) -> Responses:
     return _lapsing(plan, rng, np.linspace(0, rng.uniform(0.4, 1), len(plan)) ** 2, rng.random())
 
 
+def _spells(plan: Trials, rng: Rng) -> NDArray[np.int64]:
+    """0 and 1 by turns, for 8 to 60 trials on average."""
+    return (rng.integers(2) + np.cumsum(rng.random(len(plan)) < 1 / rng.uniform(8, 60))) % 2
+
+
 def wanders(plan: Trials, rng: Rng) -> Responses:
-    """Attention comes and goes, in spells of 8 to 60 trials on average."""
-    away = (rng.integers(2) + np.cumsum(rng.random(len(plan)) < 1 / rng.uniform(8, 60))) % 2
+    away = _spells(plan, rng)
     return _lapsing(plan, rng, rng.uniform(0.2, 1) * away)
+
+
+def drifts(plan: Trials, rng: Rng) -> Responses:
+    """Attention rises and falls smoothly."""
+    phase = np.arange(len(plan)) / rng.uniform(40, 200) + rng.random()
+    return _lapsing(plan, rng, rng.uniform(0.2, 1) * np.sin(np.pi * phase) ** 2)
+
+
+def switches_strategy(plan: Trials, rng: Rng) -> Responses:
+    """Falls back on the salient feature for spells."""
+    return np.where(_spells(plan, rng), salient_rule(plan, rng), anyone_stable(plan, rng))
 
 
 def repeats_keys(plan: Trials, rng: Rng) -> Responses:

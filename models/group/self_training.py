@@ -4,23 +4,28 @@ The first asks whether a mixture of models fits the group better when it include
 Alone it is powerful, but is fooled by people whom the stable models describe badly. The second
 asks whether the evidence depends on the real order of the responses (see `shuffles`), and is
 exact for any group of stable people. The larger of their p-values is valid if either is.
+
+People whose attention wanders are not stable, and by chance some of them improve. So the second
+test must also pass once evidence of wandering is set against that of learning, by as much as
+the first finds wanderers in the group.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 import numpy as np
 from scipy.special import chdtrc
 
-from catlab.models.group.evidence import Doubles, evidence_matrix
+from catlab.models.group.evidence import evidence_matrix
 from catlab.models.group.mixture import fit_mixture
 
 STABLE = ("delta-frozen", "prototype-frozen", "guess", "rule")
-WANDERING = "wandering"
+WANDERING, GIVING_UP = "wandering", "giving up"
 SELF_TRAINING = ("delta", "prototype")
 ALPHA = 0.05
 DRAWS = 9999
+WANDERING_ODDS = 0.5  # in a score, were everyone a wanderer; more would cost power
 
 
 class PracticeEvidence(TypedDict):
@@ -28,6 +33,8 @@ class PracticeEvidence(TypedDict):
 
     log_evidence: dict[str, float]
     scores: list[float]  # for the real order of responses, then for each shuffle
+    # In the same orders, the log odds of wandering against stability. Older stored fits lack it.
+    wandering: NotRequired[list[float]]
 
 
 @dataclass(frozen=True)
@@ -53,10 +60,10 @@ def assess_self_training(
             "without feedback in which stimuli repeat, and nobody here has one.",
             people=0,
         )
-    log_ratio = _mixture_log_ratio(people)
+    log_ratio, wanderers = _compare_mixtures(people)
     # Conservative, since shares cannot be negative.
     mixture_p = float(chdtrc(len(SELF_TRAINING), 2 * log_ratio))
-    order_p = _order_p_value(np.array([person["scores"] for person in people]), draws)
+    order_p = _order_p_value(people, wanderers, draws)
     p_value = max(mixture_p, order_p)
     figures = f"{'p < 0.001' if p_value < 0.001 else f'p = {p_value:.3f}'}, n = {len(people):,}"
     found = p_value <= ALPHA
@@ -71,17 +78,33 @@ def assess_self_training(
     return Conclusion(answer, text, len(people), p_value, log_ratio, mixture_p, order_p)
 
 
-def _mixture_log_ratio(people: list[PracticeEvidence]) -> float:
-    models = (*STABLE, WANDERING, *SELF_TRAINING)
+def _compare_mixtures(people: list[PracticeEvidence]) -> tuple[float, float]:
+    """The gain in log likelihood from allowing self-training, and the share who then wander."""
+    models = [
+        name
+        for name in (WANDERING, GIVING_UP, *STABLE, *SELF_TRAINING)
+        if all(name in person["log_evidence"] for person in people)
+    ]
     by_model = {name: [person["log_evidence"][name] for person in people] for name in models}
     matrix = evidence_matrix(by_model, models)
-    return max(0.0, fit_mixture(matrix)[1] - fit_mixture(matrix[:, : -len(SELF_TRAINING)])[1])
+    shares, with_learners = fit_mixture(matrix)
+    _, without = fit_mixture(matrix[:, : -len(SELF_TRAINING)])
+    return max(0.0, with_learners - without), float(shares[models.index(WANDERING)])
 
 
-def _order_p_value(scores: Doubles, draws: int) -> float:
-    """How often the scores sum to as much when each person's order is picked by lot."""
+def _order_p_value(people: list[PracticeEvidence], wanderers: float, draws: int) -> float:
+    """How often the scores sum to as much when each person's order is picked by lot.
+
+    The share of wanderers comes from the real orders, so only the plain scores give an exact
+    test. The discounted ones can only raise its p-value.
+    """
+    plain = np.array([person["scores"] for person in people])
+    wandering = np.array([p.get("wandering", [-np.inf] * len(p["scores"])) for p in people])
+    against = wandering + np.log(WANDERING_ODDS * wanderers)
+    discounted = np.logaddexp(plain, against) - np.logaddexp(0, against)
+    scores = np.stack([plain, discounted], axis=2)
     rng = np.random.default_rng(0)
-    gains = np.zeros(draws)
+    gains = np.zeros((draws, 2))
     for person in scores - scores[:, :1]:
-        gains += person[rng.integers(len(person), size=draws)]
-    return float((1 + (gains >= -1e-9).sum()) / (1 + draws))
+        gains += person.take(rng.integers(len(person), size=draws), axis=0)
+    return float((1 + (gains >= -1e-9).sum(axis=0).max()) / (1 + draws))

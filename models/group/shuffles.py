@@ -6,22 +6,39 @@ answers to its repeats are then as likely in any other order. So the evidence fo
 is computed for the real order and for shuffled ones, and only the difference counts.
 """
 
+from math import log
+
 import numpy as np
 from numpy.typing import NDArray
 
+from catlab.models.engine.loop import LEAST_PROBABILITY
 from catlab.models.engine.run import trace
 from catlab.models.group.evidence import Doubles, own_generator
 from catlab.models.group.points import prior_points
-from catlab.models.group.self_training import SELF_TRAINING, STABLE, WANDERING, PracticeEvidence
-from catlab.models.group.wandering import wandering_log_evidence
+from catlab.models.group.self_training import (
+    GIVING_UP,
+    SELF_TRAINING,
+    STABLE,
+    WANDERING,
+    PracticeEvidence,
+)
+from catlab.models.group.wandering import Inattentive
 from catlab.models.inference import Fits, fit
 from catlab.models.registry import get_model
 from catlab.models.trials import NONE, Trials
 
 ORDERS = 64
-POINTS = 2048
+POINTS = 1024
 MIN_REPEATS = 4
-LEAST_PROBABILITY = 1e-9
+# These only aim the test, and were chosen for power: `delta` is the harder learner to detect.
+ODDS = {
+    "delta": 1,
+    "prototype": 0.5,
+    "delta-frozen": 0.3,
+    "prototype-frozen": 0.3,
+    "guess": 1,
+    "rule": 1,
+}
 
 
 def practice_evidence(trials: Trials, fits: Fits | None = None) -> PracticeEvidence | None:
@@ -34,15 +51,23 @@ def practice_evidence(trials: Trials, fits: Fits | None = None) -> PracticeEvide
         for name in (*STABLE, *SELF_TRAINING)
     }
     orders = _orders(trials.response[: trials.played], groups, own_generator(trials))
-    stable = np.logaddexp.reduce([log_evidence[name] for name in STABLE])
+    # Responses break a learner's ties, so models are led by an order that favours no candidate.
+    neutral = orders[0].copy()
+    neutral[np.argsort(groups, kind="stable")] = orders[0][np.lexsort((orders[0], groups))]
+    stable = np.logaddexp.reduce([log_evidence[name] + log(ODDS[name]) for name in STABLE])
     learning = np.logaddexp.reduce(
-        [_evidence_by_order(name, trials, orders, groups) for name in SELF_TRAINING]
+        [_by_order(name, trials, orders, neutral) + log(ODDS[name]) for name in SELF_TRAINING]
     )
-    # Near zero in every order for someone whom the stable models describe far better.
-    scores = np.logaddexp(0, learning - stable)
-    # It depends on the order of responses, and so must stay out of the scores.
-    log_evidence[WANDERING] = wandering_log_evidence(trials)
-    return {"log_evidence": log_evidence, "scores": scores.round(3).tolist()}
+    inattentive = Inattentive.on(trials, neutral)
+    wandering = inattentive.log_evidence(orders, returns=True)
+    log_evidence[WANDERING] = float(wandering[0])
+    log_evidence[GIVING_UP] = inattentive.log_evidence(orders[:1], returns=False).item()
+    return {
+        "log_evidence": log_evidence,
+        # Near zero in every order for someone whom the stable models describe far better.
+        "scores": np.logaddexp(0, learning - stable).round(3).tolist(),
+        "wandering": (wandering - stable).round(3).tolist(),
+    }
 
 
 def _interchangeable(trials: Trials) -> NDArray[np.intp]:
@@ -64,15 +89,12 @@ def _orders(
     return orders
 
 
-def _evidence_by_order(
-    name: str, trials: Trials, orders: NDArray[np.int32], groups: NDArray[np.intp]
+def _by_order(
+    name: str, trials: Trials, orders: NDArray[np.int32], neutral: NDArray[np.int32]
 ) -> Doubles:
-    """A learner that follows its own best guess takes one path whatever the responses were."""
+    """Log evidence. A learner that follows its own best guess takes one path in every order."""
     model, categories = get_model(name), len(trials.coding.categories)
     parameters = prior_points(model.priors(trials.coding), trials, POINTS)
-    # Responses do break its ties, so it is given them in an order that favours no candidate.
-    neutral = orders[0].copy()
-    neutral[np.argsort(groups, kind="stable")] = orders[0][np.lexsort((orders[0], groups))]
     probability = trace(model, trials, parameters, neutral).probability
     log_probability = np.log(np.maximum(probability, LEAST_PROBABILITY)).reshape(
         -1, probability.shape[2]

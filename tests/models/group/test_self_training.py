@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,8 +8,15 @@ import pytest
 from benchmarks import misfits
 from benchmarks.lists import fribble_plans
 from catlab.models.group.predictive import AVERAGE, predictive_curves
-from catlab.models.group.self_training import SELF_TRAINING, STABLE, WANDERING, assess_self_training
+from catlab.models.group.self_training import (
+    GIVING_UP,
+    SELF_TRAINING,
+    STABLE,
+    WANDERING,
+    assess_self_training,
+)
 from catlab.models.group.shuffles import practice_evidence
+from catlab.models.group.wandering import Inattentive
 from catlab.models.inference import fit_all
 from catlab.models.trials import NONE
 
@@ -65,6 +73,44 @@ def test_attention_that_returns_is_not_taken_for_self_training(plans):
     evidence = [practice_evidence(plan.answered(response)) for response in group]
     assert all(max(e["log_evidence"], key=e["log_evidence"].get) == WANDERING for e in evidence)
     assert assess_self_training(evidence).answer == "no_evidence"
+
+
+@pytest.mark.parametrize(("returns", "away_at_first"), [(True, 0.5), (False, 0)])
+def test_inattention_is_summed_over_every_course_it_could_take(returns, away_at_first):
+    attentive = np.random.default_rng(0).dirichlet([1, 1, 1], size=(5, 2)).transpose(0, 2, 1)
+    weight, switch, depth = points = np.array([[0.3, 0.7], [0.1, 0.4], [0.5, 1]])
+    orders = np.array([[0, 2, NONE, 1, 1], [1, 1, NONE, 2, 0]], dtype=np.int32)
+    expected, answered = np.zeros(2), [0, 1, 3, 4]
+    moves = np.array([[1 - switch, switch], [returns * switch, 1 - returns * switch]])
+    for row, course in product(range(2), product((0, 1), repeat=4)):
+        away, made = np.array(course), attentive[answered, orders[row, answered]]
+        chance = (away_at_first if away[0] else 1 - away_at_first) * moves[
+            away[:-1], away[1:]
+        ].prod(0)
+        guessed = away[:, None] * depth
+        expected[row] += weight @ (chance * ((1 - guessed) * made + guessed / 3).prod(axis=0))
+    sample = Inattentive(np.ascontiguousarray(attentive, np.float32), *points.astype(np.float32))
+    assert sample.log_evidence(orders, returns=returns) == pytest.approx(np.log(expected), abs=1e-5)
+
+
+def test_wanderers_who_happen_to_improve_do_not_pass_the_order_test(plans):
+    rng, plan = np.random.default_rng(0), plans[0]
+    attentive = (np.arange(160) // 27) % 2 == 1
+    group = [np.where(attentive, plan.category, rng.integers(2, size=160)) for _ in range(12)]
+    evidence = [practice_evidence(plan.answered(response)) for response in group]
+    undiscounted = [{key: e[key] for key in ("log_evidence", "scores")} for e in evidence]
+    assert assess_self_training(undiscounted).order_p_value < 0.05
+    assert assess_self_training(evidence).order_p_value > 0.2
+
+
+def test_fits_stored_without_wandering_by_order_still_count():
+    older = made_up([[3.0, 0, 0, 0]] * 5)
+    newer = [
+        {**e, "log_evidence": e["log_evidence"] | {GIVING_UP: -5}, "wandering": [0.0] * 4}
+        for e in older
+    ]
+    assert assess_self_training(older).answer == "yes"
+    assert assess_self_training(older + newer).people == 10
 
 
 def test_both_tests_must_pass():
