@@ -1,29 +1,47 @@
-"""The forecast, alignment and the closed loop, on simulated people: python -m benchmarks.forecasts
+"""The forecast, alignment and the closed loop, on simulated people. It takes six CPU-minutes.
 
-The forecast fits delta, prototype, rule, alcove and guess; other people are strangers to it.
-It takes about four minutes.
+The targets: for each model of a learner, a higher AUC than block 3 accuracy. A calibration error
+of at most 0.03 for an even mix of the fitted models, and for one of the unfitted models, with no
+bin of either off by over 0.1; and at most 0.06 for each unfitted model alone. In the closed loop,
+at most 5% of those withdrawn early end unaligned.
 """
+
+import argparse
 
 import numpy as np
 from scipy.stats import mannwhitneyu
 
+from benchmarks import misfits
 from benchmarks.lists import fribble_plans
+from benchmarks.misfits import Kind, of_model
 from catlab.models.adequacy import check_adequacy
 from catlab.models.alignment import alignment_at_the_time, alignment_in_hindsight
 from catlab.models.closed_loop import Branches, compare_rules, simulate_branches
 from catlab.models.forecast import ALIGNED_ACCURACY, final_items, forecast
 from catlab.models.inference import fit_all
-from catlab.models.registry import LIVE_MODELS
+from catlab.models.registry import FORECAST_MODELS, LIVE_MODELS
 from catlab.models.sampling import Doubles
 from catlab.models.scoring import is_correct
 from catlab.models.sequential import predict_ahead
 from catlab.models.simulation import draw_parameters, simulate
+from catlab.models.trials import Trials
 
 WITHDRAWAL = 48
 BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001)
-SOURCES = ("delta", "prototype", "rule", "delta-frozen", "prototype-soft", "alcove", "sustain")
-LOOP_SOURCES = ("delta", "prototype", "delta-frozen", "sustain")
-LOOP_BLOCKS = range(2, 7)
+UNFITTED = (
+    "sustain", "delta-frozen", "prototype-soft",
+    "prototype-frozen", "delta-response", "alcove-frozen",  # these had no part in the design
+)  # fmt: skip
+GROUPS: dict[str, dict[str, Kind]] = {
+    "fitted models": {name: of_model(name) for name in FORECAST_MODELS},
+    "unfitted models": {name: of_model(name) for name in UNFITTED},
+    "people of no model": {
+        kind.__name__: kind
+        for kind in (misfits.late_rule, misfits.partial_rule, misfits.wanders, misfits.tires)
+    },
+}
+LOOP_LEARNERS = ("delta", "prototype", "delta-frozen", "sustain")
+LOOP_BLOCKS, THRESHOLD = range(2, 7), 0.95  # as in the study `adaptive`
 
 
 def auc(score: Doubles, happened: Doubles) -> float:
@@ -31,31 +49,63 @@ def auc(score: Doubles, happened: Doubles) -> float:
     return float(mannwhitneyu(yes, no).statistic / len(yes) / len(no))
 
 
-def forecasts_and_outcomes(model: str, people_a_list: int, seed: int) -> Doubles:
+def calibration_error(chance: Doubles, happened: Doubles) -> float:
+    """The mean distance, within bins, between what was forecast and what happened."""
+    return float(
+        np.abs(np.bincount(np.digitize(chance, BINS), chance - happened)).sum() / len(chance)
+    )
+
+
+def forecasts_and_outcomes(
+    kind: Kind,
+    plans: list[Trials],
+    people: int,
+    seed: int,
+    models: tuple[str, ...] = FORECAST_MODELS,
+) -> Doubles:
     """Three rows: the forecast at trial 48, block 3's indicative accuracy, and ending aligned."""
     rng, rows = np.random.default_rng(seed), []
-    for plan in fribble_plans(seed=seed):
-        parameters = draw_parameters(model, plan.coding, people_a_list, rng)
-        response = simulate(model, plan, parameters, rng).response
-        for answers, correct in zip(response.T, is_correct(plan, response).T, strict=True):
-            expected = forecast(plan.answered(answers[:WITHDRAWAL]))
-            assert expected
-            block_3 = correct[(plan.block == 3) & plan.indicative].mean()
-            aligned = correct[final_items(plan)].mean() > ALIGNED_ACCURACY
-            rows.append((expected.ends_aligned, block_3, aligned))
+    for person in range(people):
+        plan = plans[person % len(plans)]
+        answers = kind(plan, rng)
+        expected = forecast(plan.answered(answers[:WITHDRAWAL]), models)
+        assert expected
+        correct = is_correct(plan, answers[:, None])
+        block_3 = correct[(plan.block == 3) & plan.indicative].mean()
+        aligned = correct[final_items(plan)].mean() > ALIGNED_ACCURACY
+        rows.append((expected.ends_aligned, block_3, aligned))
     return np.array(rows).T
 
 
 def report_forecast(label: str, chance: Doubles, block_3: Doubles, aligned: Doubles) -> None:
+    if_calibrated = np.random.default_rng(0).random((200, len(chance))) < chance
+    noise = np.mean([calibration_error(chance, outcomes) for outcomes in if_calibrated])
     bins = np.digitize(chance, BINS)
     cells = [(chance[bins == b], aligned[bins == b]) for b in np.unique(bins)]
-    error = sum(abs(said.sum() - seen.sum()) for said, seen in cells) / len(chance)
     print(
         f"{label}: AUC {auc(chance, aligned):.2f}, block 3 {auc(block_3, aligned):.2f}; "
-        f"calibration error {error:.3f}; forecast->happened (n): "
+        f"calibration error {calibration_error(chance, aligned):.3f}, {noise:.3f} by chance; "
+        f"{aligned.mean():.0%} end aligned\n    forecast->happened (n): "
         + " ".join(f"{said.mean():.2f}->{seen.mean():.2f} ({len(said)})" for said, seen in cells),
         flush=True,
     )
+
+
+def report_forecasts(people: int, seed: int) -> None:
+    plans = [plan for offset in range(10) for plan in fribble_plans(seed=seed + offset)]
+    seeds, results = iter(np.random.default_rng(seed).integers(2**32, size=100)), {}
+    for group, kinds in GROUPS.items():
+        for name, kind in kinds.items():
+            results[name] = forecasts_and_outcomes(kind, plans, people, next(seeds))
+            report_forecast(name, *results[name])
+        report_forecast(f"ALL {group}", *np.hstack([results[name] for name in kinds]))
+    others = [
+        rows[:, : people // (len(results) - 1)] for n, rows in results.items() if n != "guess"
+    ]
+    report_forecast("HALF guessers, half the rest", *np.hstack([results["guess"], *others]))
+    for name, kind in GROUPS["fitted models"].items():
+        alone = forecasts_and_outcomes(kind, plans, people, next(seeds), (name,))
+        report_forecast(f"{name}, forecast by that model alone", *alone)
 
 
 def report_alignment(model: str, people: int) -> None:
@@ -82,40 +132,56 @@ def report_alignment(model: str, people: int) -> None:
     print(f"{model}: mean estimate {alignments[2].mean():.2f}; no model fits {misfits.mean():.1%}")
 
 
-def loop_branches(model: str, people_a_list: int) -> list[Branches]:
-    rng = np.random.default_rng(4)
+def loop_branches(model: str, people: int, rng: np.random.Generator) -> list[Branches]:
+    plans = fribble_plans(feedback_blocks=10, seed=int(rng.integers(2**32)))
     return [
         simulate_branches(
-            model, plan, draw_parameters(model, plan.coding, people_a_list, rng), LOOP_BLOCKS, seed
+            model,
+            plan,
+            draw_parameters(model, plan.coding, people // len(plans), rng),
+            LOOP_BLOCKS,
+            int(rng.integers(2**32)),
         )
-        for seed, plan in enumerate(fribble_plans(feedback_blocks=10))
+        for plan in plans
     ]
 
 
-def report_loop(label: str, parts: list[Branches], threshold: float) -> None:
+def report_loop(label: str, parts: list[Branches]) -> None:
     fields = ("forecast", "accuracy", "aligned")
     everyone = Branches(LOOP_BLOCKS, *(np.hstack([getattr(p, f) for p in parts]) for f in fields))
-    for rule, outcome in compare_rules(everyone, threshold).items():
+    for rule, outcome in compare_rules(everyone, THRESHOLD).items():
         print(
-            f"{label}, threshold {threshold}, {rule}: {outcome.feedback_blocks:.2f} blocks, "
-            f"{outcome.early:.0%} early, of whom {outcome.early_unaligned:.1%} end unaligned; "
-            f"{outcome.aligned:.0%} of all end aligned"
+            f"{label} (n = {everyone.aligned.shape[1]}), {rule}: "
+            f"{outcome.feedback_blocks:.2f} blocks, {outcome.early:.1%} early, of whom "
+            f"{outcome.early_unaligned:.1%} end unaligned; {outcome.aligned:.0%} of all end aligned"
         )
+
+
+def report_loops(people: int, seed: int) -> None:
+    rng = np.random.default_rng(seed)
+    groups = {model: loop_branches(model, people, rng) for model in LOOP_LEARNERS}
+    learners = [part for parts in groups.values() for part in parts]
+    guessers = loop_branches("guess", round(people * len(LOOP_LEARNERS) * 0.46 / 0.54), rng)
+    groups |= {
+        "all those learners": learners,
+        "those, with 46% guessers": learners + guessers,
+        "prototype-tiring": loop_branches("prototype-tiring", people, rng),
+    }
+    for label, parts in groups.items():
+        report_loop(label, parts)
 
 
 def main() -> None:
-    for model in SOURCES:
-        report_forecast(model, *forecasts_and_outcomes(model, 100, seed=1))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--people", type=int, default=1000, help="of each kind; a quarter as many in the loop"
+    )
+    parser.add_argument("--seed", type=int, default=2026)
+    options = parser.parse_args()
+    report_forecasts(options.people, options.seed)
+    report_loops(options.people // 4, options.seed)
     for model in ("delta", "prototype", "guess", "prototype-tiring"):
         report_alignment(model, 150)
-    groups = {model: loop_branches(model, 60) for model in LOOP_SOURCES}
-    groups["mixed, with guessers"] = [
-        *(part for parts in groups.values() for part in parts),
-        *loop_branches("guess", 60),
-    ]
-    for threshold in (0.9, 0.95):
-        for label, parts in groups.items():
-            report_loop(label, parts, threshold)
 
 
 if __name__ == "__main__":

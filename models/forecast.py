@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from catlab.models.coding import NONE
 from catlab.models.engine.run import trace
-from catlab.models.inference import INTERVAL, Posterior, draw_across, fit_all
+from catlab.models.inference import INTERVAL, Fits, Posterior, draw_across, fit_all
 from catlab.models.priors import Parameters
 from catlab.models.registry import FORECAST_MODELS
 from catlab.models.sampling import Doubles
@@ -22,7 +22,10 @@ from catlab.models.trials import Trials
 ALIGNED_ACCURACY = 0.6
 FINAL_BLOCKS = 4
 NOTABLE_CHANGE = 0.02  # in accuracy; anything smaller neither helps nor hurts
-DRAWS = 1000
+DRAWS = 600
+# Real people follow none of the models, so the one that has fitted best so far deserves less
+# trust than Bayes' rule gives it.
+EVIDENCE_POWER = 0.5
 PRECISION = 0.2  # enough for a probability, and quick enough to come between two trials
 
 
@@ -54,9 +57,10 @@ def forecast(trials: Trials, models: tuple[str, ...] = FORECAST_MODELS) -> Forec
         return None
     future = trials.without_feedback(after=trials.played)
     rng = np.random.default_rng(0)
+    fits = fit_all(models, future, PRECISION)
     outcomes = [
         _play_on(posterior, parameters, scored, rng)
-        for posterior, parameters in draw_across(fit_all(models, future, PRECISION), DRAWS)
+        for posterior, parameters in draw_across(fits, DRAWS, _tempering(fits))
     ]
     accuracy, change = np.hstack(outcomes)
     return Forecast(
@@ -99,6 +103,15 @@ def _withdrawal(trials: Trials) -> tuple[int, int]:
     edges = (np.flatnonzero(np.diff(taught)) + 1).tolist()[0 if taught[0] else 1 :]
     start, end, *_ = *edges, len(trials), len(trials)
     return start, end
+
+
+def _tempering(fits: Fits) -> dict[str, float]:
+    """Odds that leave each model's weight in proportion to a power of its evidence."""
+    best = max(posterior.log_evidence for posterior in fits.values())
+    return {
+        name: np.exp((1 - EVIDENCE_POWER) * min(best - posterior.log_evidence, 100))
+        for name, posterior in fits.items()
+    }
 
 
 def _play_on(

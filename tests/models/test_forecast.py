@@ -5,9 +5,11 @@ import pytest
 
 from benchmarks.forecasts import auc, forecasts_and_outcomes
 from benchmarks.lists import fribble_plans
+from benchmarks.misfits import of_model
 from catlab.models import ModelError
 from catlab.models.closed_loop import Branches, compare_rules, should_withdraw, simulate_branches
 from catlab.models.forecast import final_accuracy, final_items, forecast, forecast_at_withdrawal
+from catlab.models.inference import fit
 from catlab.models.simulation import draw_parameters
 from catlab.models.trials import NONE
 from tests.support.sequences import person
@@ -38,11 +40,23 @@ def test_the_forecast_uses_nothing_from_later(plan):
 
 
 def test_it_beats_block_3_accuracy_and_is_calibrated():
-    chance, block_3, aligned = forecasts_and_outcomes("prototype-soft", 25, seed=0)
+    chance, block_3, aligned = forecasts_and_outcomes(
+        of_model("prototype-soft"), fribble_plans(), 100, seed=0
+    )
     assert auc(chance, aligned) > auc(block_3, aligned)
     assert chance.mean() == pytest.approx(aligned.mean(), abs=0.08)
     assert aligned[chance > 0.8].mean() > 0.8
     assert aligned[chance < 0.2].mean() < 0.2
+
+
+def test_models_are_weighed_by_the_square_root_of_their_evidence(plan):
+    trials = person("delta", plan, seed=8).until(48)
+    models = ("prototype", "guess")
+    roots = np.exp([fit(name, trials).log_evidence / 2 for name in models])
+    alone = [forecast(trials, (name,)).accuracy for name in models]
+    together = forecast(trials, models).accuracy
+    assert together == pytest.approx(np.average(alone, weights=roots), abs=0.01)
+    assert together != pytest.approx(np.average(alone, weights=roots**2), abs=0.02)
 
 
 def test_which_items_decide(plan):
