@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from catlab.app.disk import write_durably
 from catlab.app.errors import InputError
+from catlab.app.progress import Progress
 from catlab.app.store.database import Database
 from catlab.app.store.studies import (
     StoredStudy,
@@ -22,7 +23,7 @@ from catlab.app.store.studies import (
     save_version,
 )
 from catlab.app.studies import StudyError, builtin_names, parse_study, read_source
-from catlab.app.studies.assets import Progress, render_assets
+from catlab.app.studies.assets import render_assets
 from catlab.app.studies.design import Design, build_design
 from catlab.app.studies.files import Table, decode_source
 from catlab.app.studies.model_names import model_problems

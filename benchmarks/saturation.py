@@ -19,8 +19,8 @@ from tests.support.postgres import Postgres
 from tests.support.studies import study_source
 
 TRIALS = 160
-ARRIVALS_A_SECOND = 40
-SETTLE_S, MOST_SETTLING_S, MEASURE_S = 3, 10, 15
+ARRIVALS_A_SECOND = 25
+SETTLE_S, MOST_SETTLING_S, MEASURE_S = 3, 20, 15
 
 
 async def hold_a_seat(crowd: Crowd, after_s: float) -> None:
@@ -65,7 +65,7 @@ async def settle(crowd: Crowd, people: int) -> None:
 @database_option
 @click.option("--start", type=click.IntRange(10, 5000), default=1000, help="People at first.")
 @click.option("--step", type=click.IntRange(10, 1000), default=250)
-@click.option("--steps", "step_count", type=click.IntRange(1, 10), default=7)
+@click.option("--steps", "step_count", type=click.IntRange(1, 10), default=6)
 def main(database: str, start: int, step: int, step_count: int) -> None:
     steps = range(start, start + step * step_count, step)
     with (

@@ -61,8 +61,9 @@ def _fit_live(lab: Lab, run: Run, followed: Followed, behind: bool, outcome: Out
     if not design.study.models.live:
         return
     names = located(design.study.models.live, lab.model_folder)
-    followed.track = track(trials, names, followed.track if behind else None)
-    outcome.result = followed.track.summary()
+    latest = track(trials, names, followed.track if behind else None)
+    followed.track = latest if trials.played < len(trials) else None
+    outcome.result = latest.summary()
     if alignment := outcome.result["alignment"]:
         outcome.alignment = alignment["mean"][-1]
 

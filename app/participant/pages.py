@@ -18,7 +18,7 @@ from catlab.app.store.enrolment import is_full
 from catlab.app.store.studies import StoredStudy, design_of, find_study
 
 pages = Blueprint("pages", __name__)
-YEAR_S = 365 * 24 * 3600
+KEEP_FOR_EVER = "public, max-age=31536000, immutable"
 MOST_FILES_A_PACK = 16
 FILE_NAME = re.compile(r"\w{1,100}\.\w{1,10}", re.ASCII)
 
@@ -100,5 +100,5 @@ def asset(name: str) -> Response:
     return Response(
         map(Path.read_bytes, paths),
         content_type=kind or "application/octet-stream",
-        headers={"Content-Length": size, "Cache-Control": f"public, max-age={YEAR_S}, immutable"},
+        headers={"Content-Length": str(size), "Cache-Control": KEEP_FOR_EVER},
     )

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from catlab.app.store.erasure import erase_person
+from catlab.app.store.saving import save_trials
 from catlab.app.store.studies import require_study
 from catlab.app.store.trials import events_of, records_of
 from catlab.app.studies.rows import run_rows
@@ -60,6 +61,12 @@ def test_a_trial_that_is_twice_in_one_batch_is_stored_once(person):
     person.send(person.record(1, "A"), person.record(2), person.record(1, "B"))
     assert (rows_of(person)[0]["response"], person.run.trial_count) == ("A", 2)
     assert [event["trial"] for event in events_of(person.db, person.run.id)] == [1]
+
+
+def test_a_large_commit_is_stored_whole(person):
+    record = person.record(1)
+    assert save_trials(person.db, person.run.id, [record | {"trial": n} for n in range(1, 2401)])
+    assert person.run.trial_count == 2400
 
 
 def test_numbers_and_text_are_stored_exactly(person):
