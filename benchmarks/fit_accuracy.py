@@ -1,10 +1,10 @@
 """Evidence against brute force, and the coverage of intervals: python -m benchmarks.fit_accuracy
 
 People are simulated from each model's prior, each on a list of their own. Name models to check
-only those. All of them take about 20 minutes, most of it the brute force for alcove and sustain.
+only those. All of them take about 25 minutes, most of it the brute force for alcove and sustain.
 """
 
-import sys
+import argparse
 from math import log
 
 import numpy as np
@@ -82,11 +82,15 @@ def coverage(name: str, people: int, seed: int) -> dict[str, float]:
 
 
 def main() -> None:
-    for name in sys.argv[1:] or SIZES:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=list(SIZES))
+    parser.add_argument("--seed", type=int, default=11)
+    options = parser.parse_args()
+    for name in options.models:
         short, long, most_points = SIZES[name]
         for people, feedback_blocks, blocks, limit in ((short, 3, 10, 0.1), (long, 17, 57, 0.5)):
             results = []
-            for trials, _ in simulated_people(name, people, 11, feedback_blocks, blocks):
+            for trials, _ in simulated_people(name, people, options.seed, feedback_blocks, blocks):
                 reference, size = brute_force(name, trials, most_points)
                 results.append((abs(fit(name, trials).log_evidence - reference), size))
             errors, sizes = np.array(results).T
@@ -97,7 +101,7 @@ def main() -> None:
                 "whose reference has 400 effective points",
                 flush=True,
             )
-        covered = coverage(name, 500, seed=12)
+        covered = coverage(name, 300, options.seed + 1)
         print(
             f"{name} coverage: " + ", ".join(f"{k} {v:.0%}" for k, v in covered.items()), flush=True
         )

@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincinv, ndtri
-from scipy.stats.qmc import Sobol
 
 from catlab.models.priors import Floats
 
@@ -25,20 +24,20 @@ BATCHES = (1, 2, 2, 4, 4, 8, 8, 16, 16)  # sizes, in multiples of the first samp
 # A proposal is densest at the very points that it was fitted to, which makes their weights too
 # small and the evidence too low. So they get less say than the points of the latest batch.
 EARLIER_SAY = 0.25
-# The longer it takes to reach an effective size, the less that size can be trusted.
-CAUTION = (1, 1, 1.25, 1.6, 1.6, 1.6, 1.4, 1.2, 1, 1)
 DEGREES_OF_FREEDOM = 10
 
 
-class Shaping(NamedTuple):
-    """How a proposal follows the points that carry the weight."""
-
-    size: int  # effective points that it is fitted to
+class Refining(NamedTuple):
+    shaping_size: int  # effective points that a proposal is fitted to
     widening: float  # of their covariance
+    # Before each batch that may be drawn, how many times the wanted effective size will do.
+    # The longer it takes to reach a size, the less that size can be trusted.
+    caution: tuple[float, ...]
 
 
-SMOOTH = Shaping(25, 1.1)
-JAGGED = Shaping(50, 1.4)  # wider, since peaks may lie apart from those found so far
+SMOOTH = Refining(25, 1.1, (1, 1, 1.25, 1.6, 1.6, 1.6, 1.4, 1.2, 1))
+# Peaks may lie apart from those found so far, however even the weights look.
+JAGGED = Refining(50, 1.4, (2, 2, 2, 2, 2, 1.8, 1.4, 1.2))
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def sample_posterior(
     dimensions: int,
     points: int,
     effective_share: float,
-    shaping: Shaping = SMOOTH,
+    refining: Refining = SMOOTH,
 ) -> Sample:
     """Start with `points` of the prior, and refine until that share of them is effective."""
     shares, logits, log_prior = _prior_batch(dimensions, points)
@@ -64,12 +63,13 @@ def sample_posterior(
     log_base = np.full(points, -log(points))
     density = np.full(points, float(points))  # of all the batches together, over the prior's
     proposals: list[_Proposal] = []
+    wanted = effective_share * points
     while True:
         weights, log_evidence = normalise(log_base + likelihoods)
         size, done = effective_size(weights), len(proposals)
-        if size >= effective_share * points * CAUTION[done] or done == len(BATCHES):
+        if done == len(refining.caution) or size >= wanted * refining.caution[done]:
             return Sample(shares, log_base, likelihoods, weights, log_evidence, size)
-        newest = _Proposal.around(logits, likelihoods - np.log(density), points, done, shaping)
+        newest = _Proposal.around(logits, likelihoods - np.log(density), points, done, refining)
         fresh = newest.draw(done)
         fresh_shares, fresh_log_prior = _to_cube(fresh)
         fresh_density = np.full(newest.points, float(points))
@@ -118,10 +118,10 @@ class _Proposal:
 
     @classmethod
     def around(
-        cls, logits: Doubles, log_weights: Doubles, points: int, done: int, shaping: Shaping
+        cls, logits: Doubles, log_weights: Doubles, points: int, done: int, refining: Refining
     ) -> "_Proposal":
         dimensions = len(logits)
-        weights = flatten(log_weights, min(shaping.size, len(log_weights) / 4))
+        weights = flatten(log_weights, min(refining.shaping_size, len(log_weights) / 4))
         centre: Doubles = (logits @ weights)[:, None]
         spread = _covariance(logits - centre, weights)
         if done >= 4 and done % 2 == 0:
@@ -132,7 +132,7 @@ class _Proposal:
             distance = (np.linalg.solve(np.linalg.cholesky(spread), offsets) ** 2).sum(axis=0)
             near = np.argsort(distance)[: 40 * dimensions]
             spread = _covariance(offsets[:, near], flatten(log_weights[near], 3 * dimensions))
-        root = np.linalg.cholesky(shaping.widening * spread)
+        root = np.linalg.cholesky(refining.widening * spread)
         return cls(centre, root, np.linalg.inv(root), points * BATCHES[done])
 
     def draw(self, batch: int) -> Doubles:
@@ -169,6 +169,8 @@ def _to_cube(logits: Doubles) -> tuple[Floats, Doubles]:
 
 
 def _sobol(dimensions: int, points: int, seed: int) -> Doubles:
+    from scipy.stats.qmc import Sobol  # slow to import, and simulating does without it
+
     sample = Sobol(dimensions, rng=seed).random_base2((points - 1).bit_length())[:points]
     return np.ascontiguousarray(sample.T.clip(1e-9, 1 - 1e-9))
 
