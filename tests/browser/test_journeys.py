@@ -246,6 +246,14 @@ def test_own_images_in_three_categories(user, tmp_path):
     assert (taught.feedback != taught.category).any()
 
 
+def test_a_slow_save_says_what_is_happening(user):
+    user.follow("Studies", "New study")
+    user.field("Name of the new study", "#copy").fill("slow")
+    user.page.evaluate("addEventListener('submit', (event) => event.preventDefault())")
+    user.page.get_by_role("button", name="Make the copy").click()
+    user.sees("Preparing new stimuli can take")
+
+
 def test_a_study_with_conditions_and_sounds(user):
     few = {"per_category": 2, "block_trials": 4}
     add_study(user.server.lab, study_source("rb-ii-tones", stimuli=few), status="draft", draw=True)
