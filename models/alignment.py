@@ -4,14 +4,17 @@ It is averaged over models, and a guesser attends to nothing. So `guess` belongs
 a learner can only explain a guesser as someone whose many errors switched attention long ago.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from catlab.models.engine.run import trace
 from catlab.models.inference import INTERVAL, Fits, draw_across, half_guessing
+from catlab.models.registry import LIVE_MODELS
 from catlab.models.sampling import Doubles
 from catlab.models.sequential import pool, replay
+from catlab.models.trials import Trials
 
 DRAWS = 400
 BINS = 200
@@ -23,6 +26,12 @@ class Band(NamedTuple):
     mean: Doubles
     low: Doubles
     high: Doubles
+
+
+def aligning_models(trials: Trials, learners: Iterable[str] = LIVE_MODELS) -> list[str]:
+    """With no feedback at all, a learner cannot follow someone who sorts in a way of their own."""
+    untaught = ["rule"] if trials.chose_mapping and trials.coding.has_subtle else []
+    return list(dict.fromkeys([*learners, "guess", *untaught]))
 
 
 def alignment_in_hindsight(fits: Fits, draws: int = DRAWS) -> Band:

@@ -8,7 +8,12 @@ import numpy as np
 
 from catlab.models import ModelError
 from catlab.models.adequacy import Adequacy, check_adequacy
-from catlab.models.alignment import Band, alignment_at_the_time, alignment_in_hindsight
+from catlab.models.alignment import (
+    Band,
+    aligning_models,
+    alignment_at_the_time,
+    alignment_in_hindsight,
+)
 from catlab.models.coding import NONE
 from catlab.models.forecast import final_accuracy, forecast, forecast_at_withdrawal
 from catlab.models.inference import (
@@ -18,7 +23,7 @@ from catlab.models.inference import (
     half_guessing,
     model_probabilities,
 )
-from catlab.models.registry import LIVE_MODELS, STANDARD_MODELS
+from catlab.models.registry import STANDARD_MODELS
 from catlab.models.sequential import pool, predict_with_evidence
 from catlab.models.trials import Trials
 
@@ -36,7 +41,7 @@ def describe_fits(fits: Fits) -> dict[str, Any]:
     if not fits:
         raise ModelError("name at least one model to fit")
     trials = next(iter(fits.values())).trials
-    live = {name: fits.get(name) or fit(name, trials) for name in LIVE_MODELS}
+    live = {name: fits.get(name) or fit(name, trials) for name in aligning_models(trials)}
     probabilities = model_probabilities(fits)
     replayed = {name: live.get(name) or fits[name].thinned(PREDICTING_POINTS) for name in fits}
     ahead = {name: predict_with_evidence({name: replayed[name]}) for name in fits}

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from catlab.models.alignment import DRAWS, alignment_in_hindsight
+from catlab.models.alignment import DRAWS, aligning_models, alignment_in_hindsight
 from catlab.models.engine.run import log_likelihood
 from catlab.models.inference import FULL, QUICK, Fits, Posterior, fit, fit_all
 from catlab.models.registry import LIVE_MODELS
@@ -46,7 +46,7 @@ def track(
     """
     complete = trials.played == len(trials)
     if complete or not earlier or trials.played - earlier.sampled_at >= MOST_TRIALS_ON_ONE_SAMPLE:
-        names = dict.fromkeys([*models, "guess"])
+        names = aligning_models(trials, models)
         return Track(fit_all(names, trials, FULL if complete else QUICK), trials.played)
     fits = {name: _reweighted(posterior, trials) for name, posterior in earlier.fits.items()}
     return Track(fits, earlier.sampled_at)

@@ -118,3 +118,13 @@ def test_reweighting_an_earlier_track_stays_close_to_a_fresh_one(plan, model):
     assert 0 < np.mean(errors) < 0.02
     assert max(errors) < 0.2
     assert track(trials, earlier=latest).summary() == track(trials).summary()
+
+
+@pytest.mark.parametrize("plan", fribble_plans(feedback_blocks=0, seed=1))
+def test_someone_who_finds_the_groups_unaided_is_aligned_and_one_who_does_not_is_not(plan):
+    by_group, by_body = plan.category[:32], plan.inputs[:32, 0] > 0
+    for responses, aligned in ((by_group, 1), (1 - by_group, 1), (by_body, 0)):
+        trials = plan.answered(responses)
+        live, full = track(trials).summary(), describe(trials, ["guess"])
+        assert live["alignment"]["mean"][-1] == pytest.approx(aligned, abs=0.1)
+        assert full["alignment"]["hindsight"]["mean"][-1] == pytest.approx(aligned, abs=0.1)
