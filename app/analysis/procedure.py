@@ -1,6 +1,6 @@
 """A study's design and procedure, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from catlab.app.analysis.wording import block_span, count, listed
 from catlab.app.phases import Phase
 from catlab.app.phases.categorize import Categorize
 from catlab.app.studies import Study
-from catlab.app.studies.design import Cell, build_design
+from catlab.app.studies.design import Cell, build_design, key_name
 
 PLATFORMS = {
     "link": "a plain link",
@@ -38,16 +38,34 @@ def describe_study(study: Study) -> str:
         f"{device.min_width_px} by {device.min_height_px} CSS pixels"
         f"{'' if device.allow_phones else ', and phones and tablets were turned away'}."
     ]
-    conditions = study.all_conditions
-    if len(conditions) > 1:
-        sentences.append(f"There were {len(conditions)} conditions, between participants.")
-    for condition in conditions:
-        own = [cell for cell in cells if cell.condition == condition.name]
-        opening = f"In the condition {condition.name}, the" if len(conditions) > 1 else "The"
-        sentences += [f"{opening} {_stimuli(own)}", _phases(own[0])]
+    sentences += _conditions(study, cells)
     if timed := [cell for cell in cells if "categorize" in cell.kinds]:
         sentences += _trial(study, timed)
     return " ".join(sentences)
+
+
+def _conditions(study: Study, cells: Sequence[Cell]) -> Iterator[str]:
+    """Conditions that would read alike are described together, and then by what differs."""
+    own = {
+        c.name: [cell for cell in cells if cell.condition == c.name] for c in study.all_conditions
+    }
+    alike: dict[str, list[str]] = {}
+    for name, its_cells in own.items():
+        alike.setdefault(f"{_stimuli(its_cells)} {_phases(its_cells[0])}", []).append(name)
+    if len(own) > 1:
+        yield f"There were {len(own)} conditions, between participants."
+    for text, names in alike.items():
+        where = f"In the condition{'s' if len(names) > 1 else ''} {listed(names)}, the"
+        yield f"{where if len(own) > 1 else 'The'} {text}"
+        settings = [own[name][0].family.model_dump() for name in names]
+        for setting in settings[0]:
+            values = [each[setting] for each in settings]
+            if len(set(map(str, values))) > 1:
+                plain = all(isinstance(value, str | float | int) for value in values)
+                yield (
+                    f"Their stimuli differed in the setting '{setting}'"
+                    f"{f', which was {listed(map(str, values))} respectively' if plain else ''}."
+                )
 
 
 def _stimuli(cells: list[Cell]) -> str:
@@ -96,7 +114,7 @@ def _feedback(phase: Categorize) -> str:
 def _trial(study: Study, cells: list[Cell]) -> Iterator[str]:
     timing, keys = study.timing, study.keys
     masked = ", followed by a mask," if all(cell.mask for cell in cells) else ""
-    names = listed(code.removeprefix("Key") for code in keys.codes)
+    names = listed(map(key_name, keys.codes))
     yield (
         f"Each stimulus was presented for {timing.stimulus_ms} ms{masked} and was to be answered "
         f"within {timing.deadline_ms} ms of its onset, with the keys {names}"

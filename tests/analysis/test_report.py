@@ -15,10 +15,12 @@ from catlab.app.analysis import pretraining
 from catlab.app.analysis.from_store import dataset_from_store
 from catlab.app.analysis.models.forecasts import area_under_curve
 from catlab.app.analysis.people import participant_table
+from catlab.app.analysis.procedure import describe_study
 from catlab.app.analysis.registry import analyse
 from catlab.app.analysis.report import write_analysis
 from catlab.app.reproduce import broker
 from catlab.app.store.runs import overrule
+from catlab.app.studies import load_study
 from catlab.app.tables.writing import write_table
 from tests.support.dashboard import fit_everything
 from tests.support.exports import check_psych_ds, read_exported, run_command, take_part
@@ -185,3 +187,9 @@ def test_figure_3_is_reproduced_by_both_models(tmp_path):
         assert "simulated" in (tmp_path / f"figures/figure-3-{model}.svg").read_text()
     refusal = run_command("reproduce", "broker", "--input", tmp_path, "--out", tmp_path, fails=True)
     assert "takes no --input" in refusal
+
+
+def test_methods_say_how_conditions_differ():
+    text = describe_study(load_study("rb-ii"))
+    assert text.count("stimuli were of the family") == 1
+    assert "differed in the setting 'structure', which was ii-positive, ii-negative" in text
