@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import click
@@ -19,6 +19,10 @@ import numpy as np
 
 from benchmarks.crowd import STUDY, Crowd, database_option, open_server
 from benchmarks.faults import LOG_NEEDS_SPACE, Faults, small_disk
+from catlab.app.lab import sqlite_url
+from catlab.app.store.database import Database
+from catlab.app.store.runs import runs_of_study
+from catlab.app.store.studies import require_study
 from tests.support.faults import damage
 from tests.support.postgres import Postgres
 from tests.support.server import CATLAB, Server, wait_for
@@ -62,8 +66,8 @@ async def show_progress(crowd: Crowd) -> None:
         click.echo(crowd.measure(time.time() - PROGRESS_S, time.time()), err=True)
 
 
-def exported_rows(server: Server, data: Path, env: dict[str, str]) -> dict[str, str]:
-    """A digest of the exported trial rows of each participant who has a whole run."""
+def exported_rows(data: Path, env: dict[str, str]) -> dict[str, str]:
+    """A digest of the exported trial rows of each participant."""
     with tempfile.TemporaryDirectory() as out:
         command = [CATLAB, "export", STUDY, "--data", str(data), "--out", f"{out}/export"]
         subprocess.run(command, env=env, check=True, capture_output=True)
@@ -71,11 +75,9 @@ def exported_rows(server: Server, data: Path, env: dict[str, str]) -> dict[str, 
         rows: dict[str, list[str]] = {}
         for line in table.read_text().splitlines()[1:]:
             rows.setdefault(line.partition(",")[0], []).append(line)
-    longest = max(map(len, rows.values()))
     return {
         participant: hashlib.sha256("".join(lines).encode()).hexdigest()
         for participant, lines in rows.items()
-        if len(lines) == longest
     }
 
 
@@ -84,13 +86,13 @@ def check_backup(server: Server, backup: Path) -> bool:
     restored = backup.with_name("restored")
     command = [CATLAB, "restore", str(backup), "--data", str(restored)]
     subprocess.run(command, env=elsewhere, check=True, capture_output=True)
-    before, after = (
-        exported_rows(server, server.data, server.env),
-        exported_rows(server, restored, elsewhere),
-    )
-    same = sum(before[participant] == digest for participant, digest in after.items())
-    print(f"{same} of the {len(after)} runs that were complete in the backup export identically")
-    return same == len(after)
+    with closing(Database(sqlite_url(restored))) as db:
+        runs = runs_of_study(db, require_study(db, STUDY).id)
+    complete = [run.participant for run in runs if run.state == "complete"]
+    before, after = exported_rows(server.data, server.env), exported_rows(restored, elsewhere)
+    same = sum(before[participant] == after[participant] for participant in complete)
+    print(f"{same} of the {len(complete)} runs that were complete in the backup export identically")
+    return 0 < same == len(complete)
 
 
 @click.command()
