@@ -48,9 +48,10 @@ class Dataset:
     def usable_participants(self) -> pd.DataFrame:
         return self.participants[~self.participants["excluded"]]
 
-    def usable(self, task: str = TRIAL_TASK) -> pd.DataFrame:
-        """A task's rows, less those of excluded people."""
-        return self.tasks[task][self._is_usable(task)]
+    def usable(self, task: str = TRIAL_TASK, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """A copy of a task's rows, less those of excluded people, with any of these columns."""
+        rows = self.tasks[task] if columns is None else self.tasks[task].filter(columns)
+        return rows[self._is_usable(task)]
 
     def has(self, task: str = TRIAL_TASK) -> bool:
         """Whether anyone usable did this task."""

@@ -12,7 +12,7 @@ from catlab.app.analysis.dataset import TRIAL_TASK, Dataset
 from catlab.app.analysis.drawing import panels, shortened
 from catlab.app.analysis.fitted import Fitted
 from catlab.app.analysis.section import Figure, Section, Table, format_percent
-from catlab.app.modelling.sequences import sequences_of
+from catlab.app.modelling.sequences import MODEL_INPUTS, sequences_of
 from catlab.app.plotting import BLACK, BLUE, GREY, PALETTE
 from catlab.app.progress import show_progress
 from catlab.app.tables.layout import feature_columns
@@ -42,7 +42,8 @@ def applies(dataset: Dataset) -> bool:
 
 
 def sections(dataset: Dataset) -> list[Section]:
-    rows = dataset.usable()
+    features = feature_columns(dataset.tasks[TRIAL_TASK].columns)
+    rows = dataset.usable(columns=["participant", "indicative", *features, *MODEL_INPUTS])
     try:
         evidence, posterior, accuracy = _fit_everyone(rows, dataset.fits)
     except ModelError as error:
@@ -51,7 +52,7 @@ def sections(dataset: Dataset) -> list[Section]:
     for frame in (posterior, accuracy):
         frame.insert(0, "condition", condition_of[frame.index])
     standings = _standings(evidence)
-    x, y = (name.split("_", 1)[1] for name in sorted(feature_columns(rows.columns)))
+    x, y = (name.split("_", 1)[1] for name in sorted(features))
     best = standings.frame.iloc[0]
     prose = [
         f"X is {x} and Y is {y}. Before learning the categories, an autoencoder has met stimuli in "

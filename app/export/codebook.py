@@ -90,8 +90,10 @@ class DataTable:
         self.seen = {column: set() for column in self.columns}
         for batch in self.batches:
             for column, types in self.seen.items():
-                values = (row.get(column) for row in batch)
-                types.add(type(next((value for value in values if value is not None), None)))
+                for row in batch:
+                    if (value := row.get(column)) is not None:
+                        types.add(type(value))
+                        break
             yield from batch
 
     def entries(self) -> Iterator[Row]:

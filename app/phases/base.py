@@ -112,9 +112,10 @@ class Phase(Settings, ABC):
 
 
 def item_columns(item: Item) -> Row:
-    return {
-        "stimulus": item.id,
-        **{f"feature_{name}": value for name, value in item.features.items()},
-        **{f"subtle_{name}": value for name, value in item.subtle.items()},
-        "category": item.category,
-    }
+    row: Row = {"stimulus": item.id}
+    for name, value in item.features.items():
+        row["feature_" + name] = value
+    for name, value in item.subtle.items():
+        row["subtle_" + name] = value
+    row["category"] = item.category
+    return row

@@ -32,15 +32,17 @@ def run_rows(cell: Cell, records: Iterable[StoredRecord], kind: str = "categoriz
 
 
 def _rows(cell: Cell, trial: PlannedTrial, record: StoredRecord | None) -> list[Row]:
-    recorded = {name: record[name] for name in RECORD_COLUMNS} if record else {}
-    return [
-        {
+    rows = []
+    for own in cell.phases[trial.phase].rows(trial, record, cell):
+        row = {
             "condition": cell.condition,
             "list": cell.list,
             "trial": trial.trial,
             "block": trial.block,
             **own,
-            **recorded,
         }
-        for own in cell.phases[trial.phase].rows(trial, record, cell)
-    ]
+        if record:
+            for name in RECORD_COLUMNS:
+                row[name] = record[name]
+        rows.append(row)
+    return rows
