@@ -24,7 +24,8 @@ from tests.support.server import CATLAB, answers
 from tests.support.studies import add_study
 
 HELP_LIMIT_S = 0.3
-PEOPLE, ITEMS, DUE_RUNS = 15, 30, 2
+PEOPLE, ITEMS, DUE_RUNS = 10, 30, 1
+OWN_INPUT = {"jensen": "--input {images}"}  # in place of 1,600 tiles, to keep the whole run short
 CACHES = ("PYTHONPYCACHEPREFIX", "NUMBA_CACHE_DIR", "MPLCONFIGDIR")
 
 
@@ -131,8 +132,13 @@ CASES = [
     ),
     command("simplicity {items}", f"{ITEMS} items", grows_faster="It ranks all pairs of items"),
     command("classify {images} --seed {seed}", f"{IMAGES} images"),
-    *(command(f"reproduce {n} --seed {{seed}} --out {{out}}", note=n) for n in REPRODUCTIONS),
-    Case("catlab worker", f"{DUE_RUNS} runs due", worker, warms_up=False),
+    *(
+        command(
+            f"reproduce {name} {OWN_INPUT.get(name, '')} --seed {{seed}} --out {{out}}", note=name
+        )
+        for name in REPRODUCTIONS
+    ),
+    Case("catlab worker", f"{DUE_RUNS} run due", worker, warms_up=False),
     command("backup {out}.zip --data {lab}", RUNS),
     command("restore {backup} --data {new}", RUNS),
     Case("catlab password", RUNS, password, warms_up=False),

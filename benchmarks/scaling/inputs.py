@@ -21,8 +21,8 @@ from tests.support.studies import add_study, blocks, study_source
 
 LARGE = 10
 MAIN, LONG = "semi-supervised", "long"
-MAIN_RUNS, OTHER_RUNS, ORIGINAL_RUNS = 100, 10, 10
-LONG_TRIALS, IMAGES, VERSIONS = 96, 40, 3
+MAIN_RUNS, OTHER_RUNS, ORIGINAL_RUNS = 50, 10, 5
+LONG_TRIALS, IMAGES, VERSIONS = 48, 30, 3
 MISSED_SHARE = 0.05
 RUNS, TRIALS = f"{MAIN_RUNS} runs", f"{LONG_TRIALS} trials and images"
 

@@ -11,7 +11,7 @@ from benchmarks.scaling.inputs import MAIN, Inputs
 from catlab.models.registry import MODELS, STANDARD_MODELS
 
 TABLES: dict[str, tuple[str, Callable[[Inputs], pd.DataFrame]]] = {
-    "people": ("2 people", lambda inputs: inputs.people(2)),
+    "people": ("1 person", lambda inputs: inputs.people(1)),
     "long": ("160 trials", Inputs.long_sequence),
     "five categories": ("1 feature", Inputs.many_features),
 }

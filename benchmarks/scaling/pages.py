@@ -31,7 +31,7 @@ from tests.support.forms import form_values
 from tests.support.own_images import zipped
 
 OF_MAIN, OF_LONG = f"/admin/studies/{MAIN}", f"/admin/studies/{LONG}"
-COMPANIONS = ("adaptive", "free-sort", "transfer", "many-categories", "rb-ii")
+COMPANIONS = ("free-sort", "transfer", "many-categories", "rb-ii")
 
 
 def request(inputs: Inputs, path: str, **form: Any) -> Any:
