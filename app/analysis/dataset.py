@@ -48,7 +48,7 @@ class Dataset:
     def usable_participants(self) -> pd.DataFrame:
         return self.participants[~self.participants["excluded"]]
 
-    def usable(self, task: str = TRIAL_TASK, columns: Sequence[str] | None = None) -> pd.DataFrame:
+    def usable(self, task: str = TRIAL_TASK, columns: list[str] | None = None) -> pd.DataFrame:
         """A copy of a task's rows, less those of excluded people, with any of these columns."""
         rows = self.tasks[task] if columns is None else self.tasks[task].filter(columns)
         return rows[self._is_usable(task)]
