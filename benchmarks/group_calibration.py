@@ -2,7 +2,7 @@
 
 A pool of each kind of person is simulated and fitted once. Experiments of 156 are drawn from the
 pools without replacement, so each rate is unbiased, but shares the luck of its pools. The kinds
-on which a rate near its target depends have larger pools. It takes about ten CPU-minutes.
+on which a rate near its target depends have larger pools. It takes about eight CPU-minutes.
 """
 
 import argparse
@@ -41,7 +41,7 @@ STABLE: dict[str, Kind] = {
     "repeats keys": misfits.repeats_keys,
 }
 KINDS = STABLE | {name: of_model(name) for name in FIVE[:2]}
-POOL_FACTORS = {"late rule": 8, "delta": 6, "wanders": 3, "guess": 2}
+POOL_FACTORS = {"late rule": 8, "delta": 6, "switches strategy": 6, "wanders": 3, "guess": 2}
 MIXED_OTHERS = {"guess": 60, "salient rule": 9, "late rule": 9, "tires": 9, "delta-frozen": 9}
 NULLS = {
     "guessers, rule followers, tirers": {
@@ -122,7 +122,7 @@ def report(pools: Pools, rng: np.random.Generator) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--study", default="semi-supervised")
-    parser.add_argument("--pool", type=int, default=800, help="people in the smaller pools")
+    parser.add_argument("--pool", type=int, default=400, help="people in the smaller pools")
     parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
