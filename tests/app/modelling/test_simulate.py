@@ -34,7 +34,7 @@ def test_the_seed_fixes_the_table():
 def test_the_closed_loop_withdraws_at_the_first_good_forecast():
     course = courses_of(load_study("adaptive"))[0]
     rule = course.loops[0].settings
-    rows = catlab.simulate("adaptive", "delta", 1, preset="fast")
+    rows = catlab.simulate("adaptive", "delta", 1, preset="fast", seed=7)
     taught = rows["feedback"].count()
     assert rows["feedback"][:taught].notna().all()
     assert rule.min_blocks <= taught / 16 < rule.max_blocks
