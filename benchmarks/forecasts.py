@@ -1,4 +1,4 @@
-"""The forecast, alignment and the closed loop, on simulated people. It takes six CPU-minutes.
+"""The forecast, alignment and the closed loop, on simulated people. It takes eight CPU-minutes.
 
 The targets: for each model of a learner, a higher AUC than block 3 accuracy. A calibration error
 of at most 0.03 for an even mix of the fitted models, and for one of the unfitted models, with no
