@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from catlab.app.cli.model_options import layout_options, out_folder_option
+from catlab.app.cli.model_options import fitting_jobs_option, layout_options, out_folder_option
 from catlab.app.progress import working
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 )
 @click.option("--models", help="The models to compare, such as delta,guess.")
 @click.option("--no-models", is_flag=True, help="Fit nothing: quicker, but without a conclusion.")
-@click.option("--jobs", type=click.IntRange(1, 512), help="Processes.  [default: up to 3]")
+@fitting_jobs_option
 @out_folder_option
 @layout_options
 def command(
@@ -63,5 +63,4 @@ def _fitted(dataset: "Dataset", models: str | None, jobs: int | None) -> "Datase
     from catlab.app.analysis.refitting import with_fits
     from catlab.app.modelling.workers import fitting_workers
 
-    rows = sum(map(len, dataset.tasks.values()))
-    return with_fits(dataset, models, fitting_workers(jobs, len(dataset.usable_participants), rows))
+    return with_fits(dataset, models, fitting_workers(jobs))

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from catlab.app.cli.model_options import layout_options, out_folder_option
+from catlab.app.cli.model_options import fitting_jobs_option, layout_options, out_folder_option
 from catlab.app.progress import working
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option("--models", metavar="A,B", help="Model names or files.  [default: the standard set]")
 @out_folder_option
-@click.option("--jobs", type=click.IntRange(1, 512), help="Processes.  [default: up to 3]")
+@fitting_jobs_option
 @layout_options
 def command(file: Path, models: str | None, out: Path, jobs: int | None, layout: "Layout") -> None:
     """Fit learning models to FILE: a trial table, or an export's folder or zip."""
@@ -28,10 +28,9 @@ def command(file: Path, models: str | None, out: Path, jobs: int | None, layout:
     for note in table.notes:
         click.echo(note, err=True)
     out.mkdir(parents=True, exist_ok=True)
-    workers = fitting_workers(jobs, table.rows["participant"].nunique(), len(table.rows))
     with working("Fitting and comparing"):
         chosen = _exported_models(file) if models is None else models
-        results = fit_table(table.rows, chosen, workers)
+        results = fit_table(table.rows, chosen, fitting_workers(jobs))
         save_fit(results, [*table.notes, *results.notes], out)
     for note in results.notes:
         click.echo(note, err=True)

@@ -16,6 +16,9 @@ seed_option = click.option("--seed", default=1, show_default=True, type=click.In
 jobs_option = click.option(
     "--jobs", type=click.IntRange(1, 512), help="Processes.  [default: one a core]"
 )
+fitting_jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 512), help="Processes.  [default: one, on up to 4 cores]"
+)
 preset_option = click.option(
     "--preset", metavar="fast|slow", help="Fixed parameters, in place of draws from the prior."
 )

@@ -12,9 +12,7 @@ from catlab.app.progress import show_progress
 
 T = TypeVar("T")
 CONNECT_TIMEOUT_S = 10
-PEOPLE_A_PROCESS = 30  # fewer do not repay its start
-# Each process holds about 200 MB, and a large table leaves room in 1 GB for fewer.
-LARGE_ROWS, MAX_PROCESSES, MAX_PROCESSES_IF_LARGE = 100_000, 3, 2
+MOST_THREADS = 4  # a quarter of a fit holds Python's lock, so more would only wait
 
 
 @dataclass(frozen=True)
@@ -24,6 +22,7 @@ class Workers:
     jobs: int | None = 1  # processes; None for one a core
     scheduler: str | None = None  # a Dask scheduler's address
     progress: bool = False
+    threads: bool = False  # in place of processes; compiled models run side by side in them
 
     def map(
         self, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]], description: str
@@ -36,7 +35,10 @@ class Workers:
 
     @contextmanager
     def _backend(self, tasks: int) -> Iterator[None]:
-        if self.scheduler is None:
+        if self.threads:
+            with parallel_config("threading", n_jobs=self.jobs):
+                yield
+        elif self.scheduler is None:
             processes = max(1, min(self.jobs or cpu_count(), tasks))
             with parallel_config("loky", n_jobs=processes, inner_max_num_threads=1):
                 yield
@@ -45,10 +47,9 @@ class Workers:
                 yield
 
 
-def fitting_workers(jobs: int | None, people: int, rows: int) -> Workers:
-    """A command's workers for a table of this size, unless `jobs` says how many."""
-    most = MAX_PROCESSES_IF_LARGE if rows > LARGE_ROWS else MAX_PROCESSES
-    return Workers(jobs or min(cpu_count(), most, 1 + people // PEOPLE_A_PROCESS), progress=True)
+def fitting_workers(jobs: int | None) -> Workers:
+    """Threads, unless `jobs` asks for processes, each of which takes 2 s and 200 MB to start."""
+    return Workers(jobs or min(cpu_count(), MOST_THREADS), progress=True, threads=not jobs)
 
 
 def _connect(address: str) -> Any:

@@ -181,7 +181,7 @@ class Alcove(Model):
                 state.attention[f, p] = max(state.attention[f, p], ZERO)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=8)
 def _halves_of(trials: Trials) -> Halves:
     exemplars = np.unique(trials.inputs, axis=0)
     count = len(trials.coding.features)

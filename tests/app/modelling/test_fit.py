@@ -8,6 +8,9 @@ from click.testing import CliRunner
 
 import catlab
 from catlab.app.cli import main
+from catlab.app.modelling.fitting import fit_table
+from catlab.app.modelling.workers import Workers
+from catlab.app.tables.trials import read_trials
 from catlab.app.tables.writing import write_table
 from catlab.models.simulation import draw_parameters, simulate
 from catlab.models.trials import Trials
@@ -42,6 +45,12 @@ def test_the_command_writes_the_documented_files(trials, tmp_path):
     assert (tables["predictions"][["p_A", "p_B"]].sum(axis=1) - 1).abs().max() < 1e-3
     assert tables["forecasts"]["after_trial"].tolist() == [48, 48]
     assert all(table["simulated"].all() for table in tables.values())
+
+
+def test_threads_give_the_same_results(trials, results):
+    threaded = fit_table(read_trials(trials).rows, MODELS, Workers(3, threads=True))
+    for name, table in results.tables().items():
+        pd.testing.assert_frame_equal(threaded.tables()[name], table, check_exact=True)
 
 
 def test_the_group_tables_agree_with_the_people(trials, results):
