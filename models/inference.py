@@ -88,7 +88,7 @@ class Posterior:
             chosen = spread_evenly(self.weights, count)
         else:
             chosen = rng.choice(len(self.weights), count, p=self.weights)
-        return parameters_at(self.model.priors(self.trials.coding), self.sample.shares[:, chosen])
+        return {name: values[chosen] for name, values in self.parameters.items()}
 
     def thinned(self, count: int) -> "Posterior":
         """At most `count` points, which span the way from the prior to the posterior."""

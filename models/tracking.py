@@ -15,7 +15,7 @@ from catlab.models.trials import Trials
 KEPT_POINTS = 512
 HURRIED_DRAWS = 100
 # A sample drawn for earlier trials can miss an account that only later ones call for.
-MOST_TRIALS_ON_ONE_SAMPLE = 32
+MOST_TRIALS_ON_ONE_SAMPLE = 48
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def track(
     Given the same person's `earlier` track, it saves time by reweighting those samples.
     """
     complete = trials.played == len(trials)
-    if complete or not earlier or trials.played - earlier.sampled_at >= MOST_TRIALS_ON_ONE_SAMPLE:
+    if not earlier or trials.played - earlier.sampled_at >= MOST_TRIALS_ON_ONE_SAMPLE:
         names = aligning_models(trials, models)
         return Track(fit_all(names, trials, FULL if complete else QUICK), trials.played)
     fits = {name: _reweighted(posterior, trials) for name, posterior in earlier.fits.items()}

@@ -23,7 +23,7 @@ from catlab.models.tracking import track
 
 logger = logging.getLogger(__name__)
 
-REVIEW_EVERY_TRIALS_IF_BEHIND = 16
+REVIEW_EVERY_TRIALS_IF_BEHIND = 32
 
 
 def live_outcomes(lab: Lab, runs: Sequence[Run], behind: bool) -> list[Outcome]:

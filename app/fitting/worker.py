@@ -8,6 +8,7 @@ from catlab.app.background import LOWEST_PRIORITY, in_background, repeat
 from catlab.app.lab import Lab
 from catlab.app.server.supervisor import Job
 from catlab.app.store.fits import Lane, Outcome, claim_runs, live_fits_are_behind, save_outcomes
+from catlab.app.store.runs import Run, cell_of
 
 REST_IF_BEHIND_S = 0.5  # between two fits of a run, so that a few hasty ones cannot take a core
 
@@ -21,7 +22,7 @@ class Pace:
 
 
 PACES: dict[Lane, Pace] = {
-    "live": Pace(runs_at_once=32, hold_s=5, idle_s=0.1, niceness=10),
+    "live": Pace(runs_at_once=64, hold_s=5, idle_s=0.1, niceness=2),
     "full": Pace(runs_at_once=1, hold_s=60, idle_s=0.5, niceness=LOWEST_PRIORITY),
 }
 
@@ -56,12 +57,19 @@ def fit_due_runs(lab: Lab, lane: Lane, behind: bool = False) -> int:
     pace = PACES[lane]
     runs = claim_runs(lab.db, lane, pace.runs_at_once, pace.hold_s, behind * REST_IF_BEHIND_S)
 
+    _fit_and_save(lab, lane, runs, behind, pace.niceness)
+    if lane == "full":  # their last live fit may have been a hurried one
+        played = [run for run in runs if run.trial_count == len(cell_of(lab.db, run).trials)]
+        _fit_and_save(lab, "live", played, False, pace.niceness)
+    return len(runs)
+
+
+def _fit_and_save(lab: Lab, lane: Lane, runs: list[Run], behind: bool, niceness: int) -> None:
     def fit_runs() -> list[Outcome]:
         from catlab.app.fitting.outcomes import full_outcomes, live_outcomes
 
         return live_outcomes(lab, runs, behind) if lane == "live" else full_outcomes(lab, runs)
 
     if runs:
-        outcomes = in_background(pace.niceness, fit_runs)
+        outcomes = in_background(niceness, fit_runs)
         save_outcomes(lab.db, lane, [outcome for outcome in outcomes if outcome.trials])
-    return len(runs)

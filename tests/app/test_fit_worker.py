@@ -43,20 +43,22 @@ def test_a_fit_stops_at_a_hole_until_the_trial_arrives(lab, client):
 @pytest.mark.both_databases
 def test_a_worker_that_is_behind_ends_with_the_same_fit(lab, client, monkeypatch):
     monkeypatch.setattr(worker, "REST_IF_BEHIND_S", 0)
-    add_study(lab)
+    add_study(lab, study_source(models=FEW_MODELS))
     person = Participant(client).begin()
     records = by_body(person)
-    for part in (records[:20], records[21:30], records[20:21], records[30:31], records[31:]):
+    for part in (records[:20], records[21:30], records[20:21], records[30:158], records[158:]):
         person.send(*part)
         assert live_fits_are_behind(lab.db) == (len(part) > 100)
         assert fit_due_runs(lab, "live", behind=True) == 1
         assert person.run.live_trials == person.run.trial_count
     hurried = fit_of(lab.db, person.run.id, "live").result
+    assert fit_due_runs(lab, "full") == 1
+    final = fit_of(lab.db, person.run.id, "live").result
     refit(lab.db, person.run.id)
     assert claim_runs(lab.db, "live", 1, 0, rest_s=600) == []
     assert fit_due_runs(lab, "live") == 1
-    assert fit_of(lab.db, person.run.id, "live").result == hurried
-    assert hurried["trials"] == 160
+    assert fit_of(lab.db, person.run.id, "live").result == final != hurried
+    assert final["trials"] == hurried["trials"] == 160
 
 
 @pytest.mark.both_databases

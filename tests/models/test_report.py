@@ -117,7 +117,6 @@ def test_reweighting_an_earlier_track_stays_close_to_a_fresh_one(plan, model):
             errors.append(abs(latest.summary()["alignment"]["mean"][-1] - fresh))
     assert 0 < np.mean(errors) < 0.02
     assert max(errors) < 0.2
-    assert track(trials, earlier=latest).summary() == track(trials).summary()
 
 
 @pytest.mark.parametrize("plan", fribble_plans(feedback_blocks=0, seed=1))
