@@ -65,7 +65,9 @@ def test_an_export_gives_the_dashboards_numbers(lab, client, tmp_path):
 
     comparison = tables["model-comparison"]
     pd.testing.assert_frame_equal(
-        pd.read_csv(fitted / "comparison.csv")[list(comparison)], comparison
+        pd.read_csv(fitted / "comparison.csv")[list(comparison)],
+        comparison,
+        atol=1e-6,  # six decimals
     )
     p_value = pd.read_csv(fitted / "conclusion.csv")["p_value"][0]
     assert p_value == pytest.approx(tables["conclusion"]["p_value"][0])
