@@ -144,8 +144,12 @@ def _positions(
     column: str, values: Iterable[Any], known: tuple[str, ...], *, required: bool
 ) -> NDArray[np.int32]:
     position = {label: index for index, label in enumerate(known)}
+    listed = list(values)
     try:
-        found = [NONE if is_empty(v) and not required else position[str(v)] for v in values]
+        found = {
+            value: NONE if is_empty(value) and not required else position[str(value)]
+            for value in dict.fromkeys(listed)
+        }
     except KeyError as error:
         raise ModelError(f"{column} has {error}, which is not one of {', '.join(known)}") from None
-    return np.array(found, dtype=np.int32)
+    return np.fromiter(map(found.__getitem__, listed), np.int32, len(listed))

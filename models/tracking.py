@@ -59,4 +59,5 @@ def _reweighted(earlier: Posterior, trials: Trials) -> Posterior:
     weights, log_evidence = normalise(log_base + likelihoods)
     sample = Sample(shares, log_base, likelihoods, weights, log_evidence, effective_size(weights))
     posterior = Posterior(kept.model, trials, sample)
+    vars(posterior)["parameters"] = kept.parameters  # fills its cache: the points are the same
     return posterior if posterior.reliable else fit(kept.model.name, trials, QUICK)

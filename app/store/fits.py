@@ -12,12 +12,19 @@ from catlab.app.store.database import Database, in_batches
 from catlab.app.store.runs import Review, Run, select_runs
 
 Lane = Literal["live", "full"]
-r, f, d = tables.runs.c, tables.fits.c, tables.decisions.c
+r, t, f, d = tables.runs.c, tables.trials.c, tables.fits.c, tables.decisions.c
 
 # A full fit is slow, so a run under way gets one only this often, or once it falls silent.
 FULL_FIT_EVERY_TRIALS = 16
 FULL_FIT_AFTER_SILENCE_S = 10
 BEHIND_TRIALS = 100
+# Taking runs in turn would be simpler, but would often fit one just before its next trial came.
+_AWAITS_LIVE_FIT_SINCE = sa.func.coalesce(
+    sa.select(t.received_at)
+    .where(t.run_id == r.id, t.trial == r.live_trials + 1)
+    .scalar_subquery(),
+    r.live_held_until,
+)
 
 
 @dataclass(frozen=True)
@@ -63,13 +70,13 @@ def claim_runs(db: Database, lane: Lane, limit: int, hold_s: float, rest_s: floa
             (r.state == "complete")
             | (r.trial_count - fitted >= FULL_FIT_EVERY_TRIALS)
             | (r.last_seen_at < now - FULL_FIT_AFTER_SILENCE_S)
-        ).order_by(r.state != "complete")
-    due = due.order_by(held_until).limit(limit)
+        )
     with db.reading() as connection:
-        if connection.scalar(due) is None:
+        if connection.scalar(due.limit(1)) is None:
             return []
+    order = (r.state != "complete", held_until) if lane == "full" else (_AWAITS_LIVE_FIT_SINCE,)
     with db.writing() as connection:
-        free = due.with_for_update(skip_locked=True, key_share=True)
+        free = due.order_by(*order).limit(limit).with_for_update(skip_locked=True, key_share=True)
         claimed = r.id.in_(connection.scalars(free).all())
         connection.execute(tables.runs.update().where(claimed).values({held_until: now + hold_s}))
     with db.reading() as connection:

@@ -114,3 +114,15 @@ def test_the_closed_loop_decides_at_block_ends_and_fits_what_was_shown(lab, clie
     assert [(d.block, d.withdraw) for d in early] == [(2, True)]
     assert early[0].inputs["forecast"]["after_trial"] == 32
     assert [(d.block, d.withdraw) for d in late] == [(block, block == 6) for block in range(2, 7)]
+
+
+@pytest.mark.both_databases
+def test_the_oldest_unfitted_trial_comes_first(lab, client):
+    add_study(lab, study_source(phases=blocks(1)))
+    first, second = Participant(client).begin(), Participant(client).begin()
+    for person in (first, second):
+        person.send(person.record(1))
+        fit_due_runs(lab, "live")
+    for person, trial in ((second, 2), (first, 2), (second, 3)):
+        person.send(person.record(trial))
+    assert [run.id for run in claim_runs(lab.db, "live", 1, 600)] == [second.run.id]
