@@ -16,7 +16,10 @@ TABLES: dict[str, tuple[str, Callable[[Inputs], pd.DataFrame]]] = {
     "five categories": ("1 feature", Inputs.many_features),
 }
 EXEMPLARS = "Each trial is compared with every distinct stimulus, on every feature"
+NARROWER = "A longer sequence narrows the posterior, which then takes more points"
 GROWS_FASTER = {
+    ("alcove", "long"): NARROWER,
+    ("hdp-unshared", "long"): NARROWER,
     ("alcove", "five categories"): EXEMPLARS,
     ("sustain", "long"): "Each trial is compared with every cluster, and errors add clusters",
 }
