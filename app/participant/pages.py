@@ -1,26 +1,26 @@
 """The participant's link, and the stimulus files. Opening the link uses no place."""
 
-import hashlib
 import mimetypes
-import re
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
 
+from catlab.app.participant.assets import paths_of, use_public_name
+from catlab.app.participant.identity import identity_of, returning_ids
 from catlab.app.participant.script import text_of
 from catlab.app.recruitment.endings import Ending, early_ending
-from catlab.app.recruitment.links import Arrival, BadLinkError, PreviewError, read_arrival
+from catlab.app.recruitment.links import BadLinkError, read_arrival
 from catlab.app.server.context import current_lab
 from catlab.app.server.limits import origin_in
 from catlab.app.store.enrolment import is_full
 from catlab.app.store.studies import StoredStudy, design_of, find_study
 
 pages = Blueprint("pages", __name__)
+pages.url_defaults(use_public_name)
 KEEP_FOR_EVER = "public, max-age=31536000, immutable"
 MOST_FILES_A_PACK = 16
-FILE_NAME = re.compile(r"\w{1,100}\.\w{1,10}", re.ASCII)
 
 
 def study_or_404(name: str) -> StoredStudy:
@@ -38,19 +38,23 @@ def study_page(name: str) -> str:
     design = design_of(db, stored.version_id)
     study, recruitment = design.study, design.study.recruitment
     pilot = is_pilot(stored, request.args)
-    arrival, state = (Arrival(), "open") if pilot else _admission(stored)
+    platform_id, state = (None, "open") if pilot else _admission(stored)
+    earlier_ids = [] if pilot else returning_ids(db, stored, request.args)
+    # If the study is open, enrolment says this, and also notes the second submission.
+    if state != "open" and any(earlier_ids):
+        state = "already_taken_part"
     codes = {"declined": recruitment.declined_code, "incompatible": recruitment.incompatible_code}
     pilot_key = stored.pilot_key if pilot else None
     setup = {
         **study.model_dump(include={"title", "language", "direction", "contact", "device"}),
         "study": name,
         "version": stored.version,
+        "version_id": stored.version_id,
+        "platform": recruitment.platform,
         "pilot": pilot,
         "state": state,
-        "identity": hashlib.sha256(
-            repr((stored.pilot_key, pilot, arrival.platform_id)).encode()
-        ).hexdigest()[:32],
-        "anonymous": arrival.platform_id is None,
+        **identity_of(stored, platform_id, pilot),
+        "earlier_identities": [identity_of(stored, each, pilot) for each in earlier_ids],
         "text": text_of(design),
         "endings": {
             reason: Ending() if pilot else early_ending(recruitment, code)
@@ -69,16 +73,15 @@ def study_page(name: str) -> str:
     return render_template("player/page.html", setup=setup)
 
 
-def _admission(study: StoredStudy) -> tuple[Arrival, str]:
+def _admission(study: StoredStudy) -> tuple[str | None, str]:
+    """The id in the link, and whether a newcomer with it may begin: "open", or else why not."""
     db = current_lab().db
     try:
         arrival = read_arrival(design_of(db, study.version_id).study.recruitment, request.args)
-    except PreviewError:
-        return Arrival(), "preview"
     except BadLinkError:
-        return Arrival(), "bad_link"
+        return None, "bad_link"
     full = study.status == "open" and is_full(db, study, origin_in(study.id))
-    return arrival, "full" if full else study.status
+    return arrival.platform_id, "full" if full else study.status
 
 
 @pages.get("/assets/<name>")
@@ -88,13 +91,13 @@ def asset(name: str) -> Response:
     A request for each would make a classroom's arrival hold up everyone's saves. No date goes with
     them, since files are drawn or imported in an order that may follow their categories.
     """
-    names, folder = name.split(","), current_lab().asset_folder
-    if len(names) > MOST_FILES_A_PACK or not all(map(FILE_NAME.fullmatch, names)):
+    names = name.split(",")
+    if len(names) > MOST_FILES_A_PACK:
         abort(404)
-    paths = [folder / each for each in names]
     try:
+        paths = paths_of(names)
         size = sum(path.stat().st_size for path in paths)
-    except FileNotFoundError:
+    except (KeyError, FileNotFoundError):
         abort(404)
     kind = mimetypes.guess_type(name)[0] if len(names) == 1 else None
     return Response(

@@ -1,10 +1,10 @@
-"""What a person is given as they leave: a code, a link or a form."""
+"""What a person is given as they leave: a code, and a link that sends it."""
 
 import re
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from catlab.app.recruitment.links import Arrival, platform_of
+from catlab.app.recruitment.links import platform_of
 from catlab.app.recruitment.settings import Recruitment
 
 # SONA's completion URL comes with a stand-in where the survey code belongs.
@@ -15,23 +15,20 @@ SONA_STAND_IN = re.compile(r"(?<=survey_code=)[^&]*")
 class Ending:
     code: str | None = None
     url: str | None = None
-    fields: dict[str, str] | None = None
+    completed: bool = False
 
 
 # Anyone can open a draft's link, so a pilot must not show the code or link that earns pay.
-PILOT_ENDING = Ending(code="PILOT")
+PILOT_ENDING = Ending(code="PILOT", completed=True)
 
 
-def completed_ending(recruitment: Recruitment, participant: str, arrival: Arrival) -> Ending:
+def completed_ending(recruitment: Recruitment, participant: str, platform_id: str | None) -> Ending:
     code = recruitment.completion_code or participant
-    if arrival.submit_origin:
-        fields = {"assignmentId": arrival.submission_id, "code": code}
-        return Ending(code, f"{arrival.submit_origin}/mturk/externalSubmit", fields)
     url = recruitment.finish_url or platform_of(recruitment).finish_url
     if recruitment.platform == "sona":
         url = SONA_STAND_IN.sub("{id}", url)
-    url = url.replace("{code}", code).replace("{id}", quote(arrival.platform_id or "", safe=""))
-    return Ending(code, url or None)
+    url = url.replace("{code}", code).replace("{id}", quote(platform_id or "", safe=""))
+    return Ending(code, url or None, completed=True)
 
 
 def early_ending(recruitment: Recruitment, code: str) -> Ending:

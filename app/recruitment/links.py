@@ -8,7 +8,6 @@ from catlab.app.errors import InputError
 from catlab.app.recruitment.settings import Recruitment
 
 MAX_ID_LENGTH = 128
-MTURK_ORIGINS = ("https://www.mturk.com", "https://workersandbox.mturk.com")
 UNFILLED_PLACEHOLDER = re.compile(r"\{\{.*\}\}|%?[A-Z_]+%")
 
 
@@ -32,7 +31,6 @@ PLATFORMS = {
     ),
     "sona": Platform("SONA", "survey_code", link_query="{id}=%SURVEY_CODE%"),
     "connect": Platform("CloudResearch Connect", "participantId", "assignmentId"),
-    "mturk": Platform("Amazon Mechanical Turk", "workerId", "assignmentId"),
 }
 
 
@@ -40,15 +38,10 @@ PLATFORMS = {
 class Arrival:
     platform_id: str | None = None
     submission_id: str = ""
-    submit_origin: str = ""  # which of MTurk's sites takes the finished assignment
 
 
 class BadLinkError(InputError):
     pass
-
-
-class PreviewError(BadLinkError):
-    """The platform is showing the study to someone who has not accepted it."""
 
 
 def platform_of(recruitment: Recruitment) -> Platform:
@@ -71,17 +64,10 @@ def recruitment_link(recruitment: Recruitment, study_url: str) -> str:
 def read_arrival(recruitment: Recruitment, query: Mapping[str, str]) -> Arrival:
     platform = platform_of(recruitment)
     submission_id = _read_id(query, platform.submission_parameter)
-    if submission_id == "ASSIGNMENT_ID_NOT_AVAILABLE":
-        raise PreviewError("This is a preview. Accept the task to take part.")
     platform_id = _read_id(query, platform.id_parameter)
     if not platform_id and recruitment.platform != "link":
         raise BadLinkError(f"The link has no {platform.id_parameter}.")
-    if recruitment.platform != "mturk":
-        return Arrival(platform_id or None, submission_id)
-    origin = query.get("turkSubmitTo", "").rstrip("/")
-    if origin not in MTURK_ORIGINS or not submission_id:
-        raise BadLinkError("The link needs an assignmentId, and a turkSubmitTo that is MTurk's.")
-    return Arrival(platform_id, submission_id, origin)
+    return Arrival(platform_id or None, submission_id)
 
 
 def _read_id(query: Mapping[str, str], parameter: str) -> str:

@@ -1,8 +1,8 @@
 """A study file's [recruitment] table."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from catlab.app.settings import Settings
 
@@ -13,7 +13,7 @@ SECRET_SETTINGS = ("completion_code", "declined_code", "incompatible_code", "fin
 
 
 class Recruitment(Settings):
-    platform: Literal["link", "prolific", "sona", "connect", "mturk"] = Field(
+    platform: Literal["link", "prolific", "sona", "connect"] = Field(
         "link", description="Where participants come from."
     )
     target_per_cell: int | None = Field(
@@ -41,3 +41,11 @@ class Recruitment(Settings):
     submission_parameter: Code = Field(
         "", description="The link parameter with the submission's id, if not the usual one."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_mturk_as_a_link(cls, table: Any) -> Any:
+        """MTurk has closed, but stored studies and exports may name it."""
+        if not isinstance(table, dict) or table.get("platform") != "mturk":
+            return table
+        return table | {"platform": "link", "id_parameter": table.get("id_parameter") or "workerId"}

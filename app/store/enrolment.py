@@ -40,7 +40,6 @@ class Applicant:
 
 def enrol(db: Database, study_name: str, applicant: Applicant) -> Run:
     """The applicant's run, which is made unless their token already has one."""
-    platform_id = applicant.arrival.platform_id
     own = c.token_hash == hash_token(applicant.token)
     with db.writing() as connection:
         study = lock_study(connection, study_name)
@@ -48,17 +47,33 @@ def enrol(db: Database, study_name: str, applicant: Applicant) -> Run:
         if runs := select_runs(connection, own):
             _note_submission(db, connection, runs[0], applicant.arrival)
             return runs[0]
-        earlier = platform_id and select_runs(
-            connection, c.study_id == study.id, c.platform_id == platform_id
-        )
+        earlier = run_of_platform_id(connection, study, applicant.arrival.platform_id)
         if not earlier:
             _insert_run(connection, study, design_of(db, study.version_id), applicant)
             (run,) = select_runs(connection, own)
             _note_submission(db, connection, run, applicant.arrival)
             return run
         # Kept, so that the experimenter can settle this submission too.
-        _note_submission(db, connection, earlier[0], applicant.arrival)
+        _note_submission(db, connection, earlier, applicant.arrival)
     raise RefusedError("already_taken_part", "This id has already taken part in this study.")
+
+
+def run_of_platform_id(
+    connection: sa.Connection, study: StoredStudy, platform_id: str | None
+) -> Run | None:
+    """Whatever its case. Where a lab holds runs under several spellings, each keeps its own."""
+    if platform_id is None:
+        return None
+    same_id = sa.func.lower(c.platform_id) == sa.func.lower(platform_id)
+    runs = select_runs(connection, c.study_id == study.id, same_id)
+    return min(runs, key=lambda run: run.platform_id != platform_id, default=None)
+
+
+def versions_with_runs(db: Database, study: StoredStudy) -> list[int]:
+    """The ids of those that anyone but a pilot has begun, newest first."""
+    query = sa.select(c.version_id).where(c.study_id == study.id, ~c.pilot).distinct()
+    with db.reading() as connection:
+        return sorted(connection.scalars(query), reverse=True)
 
 
 def _insert_run(
@@ -149,7 +164,8 @@ def is_full(db: Database, study: StoredStudy, origin: str) -> bool:
 
 
 def _note_submission(db: Database, connection: sa.Connection, run: Run, arrival: Arrival) -> None:
-    if not arrival.submission_id or arrival.platform_id != run.platform_id:
+    is_theirs = (arrival.platform_id or "").lower() == (run.platform_id or "").lower()
+    if not arrival.submission_id or not is_theirs:
         return
     noted = sa.select(sa.func.count()).where(tables.submissions.c.run_id == run.id)
     if connection.execute(noted).scalar_one() < MAX_SUBMISSIONS:
@@ -158,19 +174,10 @@ def _note_submission(db: Database, connection: sa.Connection, run: Run, arrival:
             .values(
                 run_id=run.id,
                 submission_id=arrival.submission_id,
-                submit_origin=arrival.submit_origin,
                 created_at=time.time(),
             )
             .on_conflict_do_nothing()
         )
-
-
-def arrival_of(db: Database, run: Run) -> Arrival:
-    """How the run began. Later submissions prove nothing, since ids can be guessed."""
-    s = tables.submissions.c
-    query = sa.select(s.submission_id, s.submit_origin).where(s.run_id == run.id).order_by(s.id)
-    with db.reading() as connection:
-        return Arrival(run.platform_id, *(connection.execute(query).first() or ()))
 
 
 def note_visit(db: Database, study_id: int, visit: str, stage: str, pilot: bool) -> None:

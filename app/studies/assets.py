@@ -1,4 +1,4 @@
-"""The files that participants load. A name is a hash, so that it gives no category away."""
+"""The files that participants load, each stored under a hash of what it shows."""
 
 from __future__ import annotations
 

@@ -17,6 +17,14 @@ export class Refusal extends Error {
 }
 
 /**
+ * Whether the server has no run for this browser's token.
+ * @param {unknown} error
+ */
+export function isUnknownRun(error) {
+  return error instanceof Refusal && error.name === "unknown_run";
+}
+
+/**
  * Half of a surrogate pair, as left by a cut emoji, is not valid in a request.
  * @param {string} _key
  * @param {unknown} value

@@ -3,10 +3,10 @@
 /** @import { Visit } from "./main.js" */
 /** @import { Script } from "./protocol.js" */
 
-import { Refusal } from "./api.js";
+import { isUnknownRun, Refusal } from "./api.js";
 import { describeDevice, deviceProblem } from "./device.js";
 import { randomHex } from "./memory.js";
-import { endingContent } from "./pages/ending.js";
+import { nextStep } from "./pages/ending.js";
 import { whileWaiting } from "./pages/waiting.js";
 import { childOf } from "./waiting.js";
 
@@ -46,7 +46,7 @@ export async function earlierRun(visit) {
     if (!setup.anonymous) await api.attempt("runs", application(visit));
     return script;
   } catch (error) {
-    if (!(error instanceof Refusal && error.name === "unknown_run")) throw error;
+    if (!isUnknownRun(error) || memory.get("enrolled") || memory.get("reached")) throw error;
     memory.clear();
     memory.set("token", token); // the request that bore it may yet arrive
     return null;
@@ -67,7 +67,7 @@ async function passesDeviceCheck(visit) {
         continue;
       }
       noteStage(visit, "incompatible");
-      const ending = endingContent(view, setup.endings.incompatible);
+      const ending = nextStep(view, setup.platform, setup.endings.incompatible);
       const last = view.page(problem.key === "phone" ? "phone" : "incompatible", ending);
       view.show({ ...last, screen: "incompatible" });
       return false;
@@ -88,9 +88,21 @@ async function obtainConsent(visit) {
   const page = { screen: "consent", heading: setup.title, content: view.prose("consent"), actions };
   while ((await view.ask(page)).action === "decline") {
     noteStage(visit, "declined");
-    const declined = view.page("declined", endingContent(view, setup.endings.declined));
+    const declined = view.page("declined", nextStep(view, setup.platform, setup.endings.declined));
     await view.ask({ ...declined, actions: { back: view.text("declined_back") } });
   }
+}
+
+/**
+ * @param {Visit} visit
+ * @param {string} reason
+ */
+function turnAway({ view, setup }, reason) {
+  // Without an id, the server cannot tell that the place which is taken is this person's own.
+  const mayHaveBegun =
+    reason === "already_taken_part" || (setup.anonymous && reason !== "bad_link");
+  const wayBack = mayHaveBegun ? view.prose("begun_elsewhere") : [];
+  view.show(view.page(reason, [...wayBack, ...nextStep(view, setup.platform)]));
 }
 
 /**
@@ -101,7 +113,7 @@ async function obtainConsent(visit) {
 export async function newRun(visit) {
   const { api, memory, setup, view } = visit;
   if (setup.state !== "open") {
-    view.show(view.page(setup.state));
+    turnAway(visit, setup.state);
     return null;
   }
   noteStage(visit, "arrived");
@@ -120,7 +132,7 @@ export async function newRun(visit) {
       await view.ask(view.page(error.name));
       location.reload();
     } else if (EXPLAINED_REFUSALS.includes(error.name)) {
-      view.show(view.page(error.name));
+      turnAway(visit, error.name);
     } else {
       throw error;
     }

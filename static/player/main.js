@@ -2,13 +2,13 @@
 
 /** @import { Setup } from "./protocol.js" */
 
-import { Api } from "./api.js";
+import { Api, isUnknownRun } from "./api.js";
 import { leaveFullScreen } from "./attention.js";
 import { element, find } from "./dom.js";
 import { earlierRun, newRun } from "./entry.js";
-import { Memory } from "./memory.js";
+import { hasToken, Memory } from "./memory.js";
 import { Outbox } from "./outbox.js";
-import { conductRun } from "./run.js";
+import { conductRun, showErased } from "./run.js";
 import { View, Words } from "./view.js";
 
 const MAX_ERROR_CHARACTERS = 1000;
@@ -27,15 +27,16 @@ const MAX_ERROR_CHARACTERS = 1000;
 
 /** @type {Setup} */
 const setup = JSON.parse(find("#setup").textContent ?? "");
+const linkIdentity = setup.identity;
+Object.assign(
+  setup,
+  setup.earlier_identities.find(({ identity }) => hasToken(identity)),
+);
 const words = new Words(setup.text, { contact: setup.contact });
 const ownership = new AbortController();
-const memory = new Memory(setup.identity, () => {
-  if (ownership.signal.aborted) return;
-  ownership.abort();
-  divert(showOtherTab);
-});
+const memory = new Memory(setup.identity, () => giveUpRun(showOtherTab));
 const api = new Api(setup.urls, memory);
-const outbox = new Outbox(api, memory, ownership.signal);
+const outbox = new Outbox(api, memory, ownership.signal, () => giveUpRun(showErased));
 let current = new AbortController();
 
 /** @param {Course} course */
@@ -50,9 +51,24 @@ function divert(course) {
   });
 }
 
+/**
+ * This page sends nothing more. What is unsent stays in storage.
+ * @param {Course} course
+ */
+function giveUpRun(course) {
+  if (ownership.signal.aborted) return;
+  ownership.abort();
+  divert(course);
+}
+
 /** @type {Course} */
 async function takePart(visit) {
   const earlier = await earlierRun(visit);
+  if (!earlier && setup.identity !== linkIdentity) {
+    // That token opened nothing, and a new run must be kept under the link's own identity.
+    memory.clear();
+    return location.reload();
+  }
   const script = earlier ?? (await newRun(visit));
   if (script) await conductRun(visit, script, Boolean(earlier));
 }
@@ -68,6 +84,7 @@ async function showOtherTab({ view }) {
 
 /** @param {unknown} error */
 function fail(error) {
+  if (isUnknownRun(error)) return giveUpRun(showErased);
   const message = String(error).slice(0, MAX_ERROR_CHARACTERS);
   const { participant } = words.values;
   if (participant) outbox.log("player_error", { message });

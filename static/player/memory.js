@@ -7,7 +7,7 @@ export function randomHex(bytes) {
 }
 
 /**
- * Storage can be forbidden, as in some frames, or full. The run then lives in this page alone.
+ * Storage can be forbidden or full. The run then lives in this page alone.
  * @template T
  * @param {(storage: Storage) => T} use
  */
@@ -17,6 +17,11 @@ function withStorage(use) {
   } catch {
     return undefined;
   }
+}
+
+/** @param {string} identity */
+export function hasToken(identity) {
+  return Boolean(withStorage((storage) => storage.getItem(`catlab:${identity}:token`)));
 }
 
 /**

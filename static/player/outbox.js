@@ -4,7 +4,7 @@
 /** @import { Memory } from "./memory.js" */
 /** @import { Detail, TrialRecord } from "./protocol.js" */
 
-import { Refusal } from "./api.js";
+import { isUnknownRun, Refusal } from "./api.js";
 import { randomHex } from "./memory.js";
 import { backOff, Deferred } from "./waiting.js";
 
@@ -26,16 +26,19 @@ export class Outbox {
   #api;
   #memory;
   #signal;
+  #onErased;
 
   /**
    * @param {Api} api
    * @param {Memory} memory
    * @param {AbortSignal} signal
+   * @param {() => void} onErased Called when the server no longer has the run.
    */
-  constructor(api, memory, signal) {
+  constructor(api, memory, signal, onErased) {
     this.#api = api;
     this.#memory = memory;
     this.#signal = signal;
+    this.#onErased = onErased;
     addEventListener("online", () => this.flush(), { signal });
   }
 
@@ -76,7 +79,8 @@ export class Outbox {
       try {
         await this.#send(keys.slice(0, BATCH_SIZE));
         failures = 0;
-      } catch {
+      } catch (error) {
+        if (isUnknownRun(error)) this.#onErased();
         await Promise.race([backOff(failures++), this.#news.promise]);
       }
     }
@@ -100,7 +104,7 @@ export class Outbox {
       for (const id of stored.events) this.#memory.delete(EVENT + id);
       if (keys.some((key) => this.#memory.get(key))) throw new Error("Not acknowledged");
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof Refusal) || isUnknownRun(error)) throw error;
       // A refused batch stores nothing, so find the entry at fault and let the others through.
       if (keys.length === 1) this.#setAside(keys[0], error);
       else for (const key of keys) await this.#send([key]);

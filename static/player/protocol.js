@@ -4,8 +4,10 @@
  * @typedef {object} Ending What a person is given as they leave.
  * @property {string | null} code
  * @property {string | null} url
- * @property {Record<string, string> | null} fields If given, a form to post to `url`.
+ * @property {boolean} completed Whether they finished, so that the code earns their pay.
  */
+
+/** @typedef {"link" | "prolific" | "sona" | "connect"} Platform */
 
 /**
  * @typedef {object} DeviceRules
@@ -19,10 +21,14 @@
  * @typedef {object} Setup What the page knows before there is a run.
  * @property {string} title
  * @property {number} version
+ * @property {number} version_id
+ * @property {Platform} platform
+ * @property {boolean} pilot
  * @property {string} language
- * @property {"open" | "paused" | "closed" | "full" | "preview" | "bad_link"} state
- * @property {string} identity
+ * @property {"open" | "paused" | "closed" | "full" | "bad_link" | "already_taken_part"} state
+ * @property {string} identity The name under which this browser keeps the run.
  * @property {boolean} anonymous Whether the next person at this computer has the same identity.
+ * @property {{identity: string, anonymous: boolean}[]} earlier_identities Where else a run may be.
  * @property {Record<string, string>} text
  * @property {string} contact
  * @property {DeviceRules} device
@@ -47,6 +53,8 @@
 /**
  * @typedef {object} Script One run.
  * @property {string} participant
+ * @property {number} version_id
+ * @property {Platform} platform
  * @property {"active" | "complete" | "withdrawn"} state
  * @property {Ending | null} ending
  * @property {number[]} stored The trials that the server has.

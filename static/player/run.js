@@ -1,13 +1,13 @@
 /** One person's sitting, from the instructions to the completion code. */
 
 /** @import { Visit } from "./main.js" */
-/** @import { Ending, Script } from "./protocol.js" */
+/** @import { Ending, Platform, Script } from "./protocol.js" */
 
 import { Refusal } from "./api.js";
 import { element } from "./dom.js";
 import { keyList } from "./keys.js";
 import { Ledger } from "./ledger.js";
-import { endingContent } from "./pages/ending.js";
+import { endingContent, nextStep } from "./pages/ending.js";
 import { askQuestions } from "./pages/questions.js";
 import { whileWaiting } from "./pages/waiting.js";
 import { offerWithdrawal } from "./pages/withdrawal.js";
@@ -21,26 +21,30 @@ import { performTask } from "./task.js";
  * @param {boolean} returning
  */
 export async function conductRun(visit, script, returning) {
-  const { view, memory, outbox } = visit;
-  const { participant, contact } = script;
+  const { view, memory, outbox, setup } = visit;
+  const { participant, contact, platform } = script;
   view.words.table = script.text;
   Object.assign(view.words.values, { participant, contact, keys: keyList(script.keys, memory) });
+  memory.set("enrolled", true);
   outbox.flush();
-  if (script.state === "withdrawn") return showWithdrawn(visit, script.ending);
+  const leave = () => visit.divert((next) => withdraw(next, platform));
   // A choice made just before the page was closed still stands.
-  if (memory.get("withdrawing")) return withdraw(visit);
-  offerWithdrawal(view, () => visit.divert(withdraw));
+  if (memory.get("withdrawing") && script.state !== "withdrawn") return leave();
+  if (returning && setup.pilot && script.version_id !== setup.version_id) return startAfresh(visit);
+  if (script.state === "withdrawn") return showWithdrawn(visit, platform, script.ending);
 
   let { ending } = script;
   if (script.state === "active") {
+    offerWithdrawal(view, `withdraw_pay_${platform}`, leave);
     const run = { ...visit, script, ledger: new Ledger(memory, outbox, script.stored) };
     if (returning) {
       outbox.log("page_reloaded");
-      if (await isSomeoneElse(visit)) return startAfresh(visit);
+      if (await isSomeoneElse(run)) return startAfresh(visit);
     }
     await performTask(run);
     ending = await finish(run);
   }
+  offerWithdrawal(view, "withdraw_pay_finished", leave);
   if (!memory.get("debriefed")) await view.ask(view.page("debrief"));
   memory.set("debriefed", true);
   await showLastPage(visit, "done", endingContent(view, ending));
@@ -48,12 +52,15 @@ export async function conductRun(visit, script, returning) {
 
 /**
  * A plain link cannot tell two people at one computer apart, so it asks.
- * @param {Visit} visit
+ * @param {Run} run
  */
-async function isSomeoneElse({ view, setup }) {
+async function isSomeoneElse({ view, setup, ledger }) {
   if (!setup.anonymous) return false;
   const actions = { continue: view.text("continue"), restart: view.text("new_participant") };
-  return (await view.ask({ ...view.page("welcome_back"), actions })).action === "restart";
+  while ((await view.ask({ ...view.page("welcome_back"), actions })).action === "restart") {
+    if (!ledger.isDone(1) || (await view.confirm("restart"))) return true;
+  }
+  return false;
 }
 
 /** @param {Visit} visit */
@@ -69,7 +76,7 @@ async function startAfresh({ view, outbox, memory }) {
  * @returns {Promise<Ending>}
  */
 async function finish({ view, memory, outbox, api }) {
-  if (!memory.get("answers")) memory.set("answers", await askQuestions(view));
+  if (!memory.get("answers")) memory.set("answers", await askQuestions(view, memory));
   const body = { answers: memory.get("answers") };
   const saving = outbox.flush().then(() => api.insist("finish", body, view.signal));
   try {
@@ -80,28 +87,42 @@ async function finish({ view, memory, outbox, api }) {
   }
 }
 
-/** @param {Visit} visit */
-async function withdraw(visit) {
+/**
+ * @param {Visit} visit
+ * @param {Platform} platform
+ */
+async function withdraw(visit, platform) {
   const { view, api, memory } = visit;
   memory.set("withdrawing", true);
-  view.showFooter();
   const { ending } = await whileWaiting(
     view,
     "connecting",
     api.insist("withdraw", {}, view.signal),
   );
-  await showWithdrawn(visit, ending);
+  await showWithdrawn(visit, platform, ending);
 }
 
 /**
  * @param {Visit} visit
+ * @param {Platform} platform
  * @param {Ending | null} ending
  */
-function showWithdrawn(visit, ending) {
+function showWithdrawn(visit, platform, ending) {
   const { view } = visit;
   const summary = element("summary", {}, view.text("debrief_heading"));
   const debrief = element("details", {}, summary, ...view.prose("debrief"));
-  return showLastPage(visit, "withdrawn", [debrief, ...endingContent(view, ending)]);
+  const step = ending?.completed
+    ? [...view.prose("withdraw_pay_finished"), ...endingContent(view, ending)]
+    : nextStep(view, platform, ending);
+  return showLastPage(visit, "withdrawn", [debrief, ...step]);
+}
+
+/** @param {Visit} visit */
+export function showErased(visit) {
+  const { view, setup, memory } = visit;
+  // Someone who has finished must not be told to give their pay up.
+  const step = memory.get("answers") ? [] : nextStep(view, setup.platform);
+  return showLastPage(visit, "erased", step);
 }
 
 /**

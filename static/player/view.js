@@ -1,5 +1,7 @@
 /** The pages that a participant reads, and the words on them. */
 
+/** @import { Click } from "./dom.js" */
+
 import { actionButton, element, find, firstClick } from "./dom.js";
 import { abortable } from "./waiting.js";
 
@@ -107,6 +109,36 @@ export class View {
     const row = element("div", { class: "actions" }, ...buttons);
     this.show({ ...page, content: [...page.content, row] });
     return abortable(firstClick(buttons), this.signal);
+  }
+
+  /**
+   * Asks over the page, in the texts `key_heading`, `key_question`, `key_cancel` and `key_confirm`.
+   * @param {string} key
+   * @param {Node[]} [more]
+   */
+  async confirm(key, more = []) {
+    const buttons = ["cancel", "confirm"].map((action) =>
+      actionButton(action, this.text(`${key}_${action}`)),
+    );
+    const dialog = element(
+      "dialog",
+      { "aria-labelledby": "dialog-heading" },
+      element("h2", { id: "dialog-heading" }, this.text(`${key}_heading`)),
+      ...this.prose(`${key}_question`),
+      ...more,
+      element("div", { class: "actions" }, ...buttons),
+    );
+    dialog.addEventListener("close", () => dialog.remove());
+    this.signal.addEventListener("abort", () => dialog.close());
+    document.body.append(dialog);
+    dialog.showModal();
+    /** @type {Click | null} */
+    const click = await new Promise((resolve) => {
+      firstClick(buttons).then(resolve);
+      dialog.addEventListener("close", () => resolve(null)); // as Escape does
+    });
+    dialog.close();
+    return click?.action === "confirm";
   }
 
   /** @param {string} action */

@@ -1,5 +1,8 @@
+import json
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import sha256
 
 import pytest
 
@@ -134,6 +137,48 @@ def test_a_returning_id_is_not_run_twice_and_both_submissions_are_kept(lab, clie
         (first.run.id, "s1"),
         (first.run.id, "s2"),
     }
+
+
+def test_an_id_is_the_same_in_any_case(lab, client):
+    add_study(lab, study_source(phases=blocks(1), recruitment={"submission_parameter": "s"}))
+    first = Participant(client, query="id=fast1").begin()
+    again = Participant(client, query="id=FAST1&s=second")
+    assert again.apply().json["error"] == "already_taken_part"
+    assert again.run is None
+    with lab.db.reading() as connection:
+        noted = connection.execute(tables.submissions.select()).one()
+    assert (noted.run_id, noted.submission_id) == (first.run.id, "second")
+
+
+def setup_of(client, query):
+    page = client.get(f"/s/semi-supervised?{query}").text
+    return json.loads(re.search(r'id="setup">(.*?)</script>', page)[1])
+
+
+def test_runs_stored_under_two_spellings_stay_apart(lab, client):
+    study = add_study(lab, study_source(phases=blocks(1)))
+    Participant(client, query="id=fast1").begin()
+    second = Participant(client, query="id=other").begin()
+    with lab.db.writing() as connection:
+        this_run = tables.runs.c.id == second.run.id
+        connection.execute(tables.runs.update().where(this_run).values(platform_id="FAST1"))
+    for spelling in ("fast1", "FAST1"):
+        setup = setup_of(client, f"id={spelling}")
+        # Browsers that began under an earlier release hold their runs under this name.
+        kept_under = sha256(repr((study.pilot_key, False, spelling)).encode()).hexdigest()[:32]
+        assert setup["identity"] == kept_under
+        assert setup["earlier_identities"] == [{"identity": kept_under, "anonymous": False}]
+    assert second.complete()["code"]
+
+
+def test_whoever_holds_a_place_is_not_told_that_there_is_none(lab, client):
+    study = add_study(lab, study_source(**ONE_A_CELL))
+    for number in range(8):
+        Participant(client, query=f"id=p{number}").begin()
+    for status, state in (("open", "full"), ("paused", "paused"), ("closed", "closed")):
+        set_status(lab.db, study.name, status, "test")
+        assert setup_of(client, "id=new")["state"] == state
+        assert setup_of(client, "id=P7")["state"] == "already_taken_part"
 
 
 def test_pausing_stops_new_people_but_not_those_under_way(lab, client):

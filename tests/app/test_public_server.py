@@ -47,22 +47,50 @@ def test_a_public_url_sets_links_and_cookies(lab, path):
     assert "default-src 'self'" in response.headers["Content-Security-Policy"]
 
 
-def test_stimuli_come_singly_or_in_packs_and_only_from_their_folder(lab, client):
-    for name in "ab":
-        (lab.asset_folder / f"{name}.webp").write_text(name * 2)
-    single = client.get("/assets/a.webp")
+def test_no_site_may_frame_a_study_or_take_its_forms(lab, client):
+    add_study(lab, study_source(phases=blocks(1)))
+    policy = client.get("/s/semi-supervised").headers["Content-Security-Policy"]
+    assert {"form-action 'self'", "frame-ancestors 'none'"} <= set(policy.split("; "))
+
+
+def served_name(app, stored_name):
+    with app.test_request_context():
+        return url_for("pages.asset", name=stored_name).removeprefix("/assets/")
+
+
+def test_stimuli_come_singly_or_in_packs_and_only_from_their_folder(lab, app, client):
+    a, b, absent, outside = (
+        served_name(app, name) for name in ("a.webp", "b.webp", "c.webp", "../secret-key")
+    )
+    (lab.asset_folder / "a.webp").write_text("aa")
+    single = client.get(f"/assets/{a}")
     assert (single.text, single.content_type) == ("aa", "image/webp")
     assert "immutable" in single.headers["Cache-Control"]
     assert "Last-Modified" not in single.headers
-    assert client.get("/assets/b.webp,a.webp").text == "bbaa"
-    for names in (
-        "a.webp,c.webp",
-        "a.webp,",
-        "..",
-        "a.webp,..%2Fsecret-key",
-        "a.webp," * 16 + "a.webp",
-    ):
+    (lab.asset_folder / "b.webp").write_text("bb")
+    assert client.get(f"/assets/{b},{a}").text == "bbaa"
+    (lab.asset_folder / "b.webp").unlink()
+    too_many = ",".join([a] * 17)
+    for names in (b, f"{a},{absent}", f"{a},", "..", f"{a},..%2Fsecret-key", outside, too_many):
         assert client.get(f"/assets/{names}").status_code == 404
+
+
+def test_a_stimulus_cannot_be_named_without_the_labs_secret(lab, app, client):
+    small = {"body_steps": 4, "indicative_per_block": 2, "variants": 1}
+    add_study(lab, study_source(phases=blocks(1, 2), stimuli=small), draw=True)
+    person = Participant(client).begin()
+    stored, script = person.cell.files, person.script
+    for name in (*stored.values(), person.cell.mask):
+        assert name.partition(".")[0] not in str(script)
+        assert client.get(f"/assets/{name}").status_code == 404
+    shown = [trial["stimulus"] for phase in script["phases"] for trial in phase["trials"]]
+    for url, trial in zip(shown, person.cell.trials, strict=True):
+        assert client.get(url).data == (lab.asset_folder / stored[trial.items[0].id]).read_bytes()
+    assert script["assets"] == sorted({*shown, script["stimuli"]["mask"]})
+
+    assert create_app(lab).test_client().get(shown[0]).status_code == 200
+    (lab.folder / "secret-key").unlink()
+    assert create_app(lab).test_client().get(shown[0]).status_code == 404
 
 
 def test_the_players_files_are_the_same_from_memory(app, client, monkeypatch):

@@ -1,13 +1,10 @@
 """The pages around the task, each checked with axe-core."""
 
 import re
-from urllib.parse import urlencode
 
 from catlab.app.store.studies import set_status
 from tests.support.browser import quick_source, serious_violations
 from tests.support.studies import add_study, blocks
-
-MTURK = "https://workersandbox.mturk.com"
 
 
 def check(player, screen):
@@ -37,12 +34,10 @@ def test_every_page_of_a_pilot_is_accessible(player, new_study):
 
 
 def test_pages_that_say_why_the_study_cannot_start(player, new_study, server):
-    mturk = new_study(recruitment={"platform": "mturk"})
     links = {
         "paused": new_study("paused"),
         "closed": new_study("closed"),
-        "preview": f"{mturk}?assignmentId=ASSIGNMENT_ID_NOT_AVAILABLE",
-        "bad-link": mturk,
+        "bad-link": new_study(recruitment={"platform": "prolific", "completion_code": "DONE1"}),
     }
     for screen, link in links.items():
         assert player.open(link).wait_for(*links, "consent") == screen
@@ -113,18 +108,6 @@ def test_withdrawing_needs_confirmation_and_lasts(player, new_study):
     assert not serious_violations(player.page)
     player.page.reload()
     player.wait_for("withdrawn")
-
-
-def test_mturk_gets_a_form_that_waits_for_the_click(player, new_study):
-    query = urlencode({"workerId": "W1", "assignmentId": "A1", "hitId": "H", "turkSubmitTo": MTURK})
-    player.begin(f"{new_study(recruitment={'platform': 'mturk'})}?{query}").answer(1, 2, 3, 4)
-    code = player.finish()
-    form = player.page.evaluate("""() => {
-        const form = document.querySelector('[data-action="continue"]').form;
-        return [form.method, form.action, Object.fromEntries(new FormData(form))];
-    }""")
-    assert form == ["post", f"{MTURK}/mturk/externalSubmit", {"assignmentId": "A1", "code": code}]
-    assert not serious_violations(player.page)
 
 
 def test_text_stays_text_and_may_run_right_to_left(player, new_study):

@@ -1,25 +1,9 @@
-/** Last pages, with the code, link or form that a recruitment platform wants. */
+/** What a last page ends with: the code and link that a platform wants, or else the next step. */
 
-/** @import { Ending } from "../protocol.js" */
+/** @import { Ending, Platform } from "../protocol.js" */
 /** @import { View } from "../view.js" */
 
 import { element } from "../dom.js";
-
-/**
- * Following it may grant credit, so nothing leaves the page before the person clicks.
- * @param {string} label
- * @param {string} url
- * @param {Record<string, string> | null} fields
- */
-function wayBack(label, url, fields) {
-  const attributes = { class: "button primary", "data-action": "continue" };
-  if (!fields) return element("a", { ...attributes, href: url }, label);
-  const inputs = Object.entries(fields).map(([name, value]) =>
-    element("input", { type: "hidden", name, value }),
-  );
-  const submit = element("button", attributes, label);
-  return element("form", { method: "post", action: url }, ...inputs, submit);
-}
 
 /**
  * @param {View} view
@@ -33,8 +17,21 @@ export function endingContent(view, ending) {
     content.push(element("p", { class: "code" }, view.text("ending_code"), code));
   }
   if (ending?.url) {
-    const button = wayBack(view.text("ending_button"), ending.url, ending.fields);
+    // Following it may grant credit, so nothing leaves the page before the person clicks.
+    const attributes = { class: "button primary", "data-action": "continue", href: ending.url };
+    const button = element("a", attributes, view.text("ending_button"));
     content.push(...view.prose("ending_link"), element("div", { class: "actions" }, button));
   }
   return content;
+}
+
+/**
+ * For someone who leaves without finishing.
+ * @param {View} view
+ * @param {Platform} platform
+ * @param {Ending | null} [ending] It has a code if the study has one for their case.
+ */
+export function nextStep(view, platform, ending = null) {
+  const step = ending?.url ? [] : view.prose(`next_step_${ending?.code ? "code" : platform}`);
+  return [...step, ...endingContent(view, ending)];
 }
