@@ -12,7 +12,7 @@ from catlab.app.errors import InputError
 @click.argument("name")
 @data_option
 def command(name: str, data: Path) -> None:
-    """Reset the password of the dashboard account NAME, and end its sessions."""
+    """Reset the password of the dashboard account NAME, and end its logins and invitations."""
     from catlab.app.dashboard.passwords import hash_password, plain_name
     from catlab.app.lab import TERMINAL, open_lab
     from catlab.app.store.accounts import find_account, list_accounts, set_password

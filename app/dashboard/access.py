@@ -5,13 +5,21 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from flask import Flask, abort, current_app, redirect, request, url_for
+from flask import Flask, abort, current_app, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_login import LoginManager, UserMixin, current_user
+from flask_login import LoginManager, UserMixin, current_user, login_user
 from flask_wtf.csrf import CSRFError, CSRFProtect
 
+from catlab.app.dashboard.forms import LoginForm
+from catlab.app.dashboard.unsent import UnsentForm, offer_to_resend, unsent_form
 from catlab.app.server.context import current_lab
-from catlab.app.store.accounts import Account, account_by_session
+from catlab.app.store.accounts import (
+    LOGIN_DAYS,
+    Account,
+    account_by_login,
+    begin_login,
+    list_accounts,
+)
 
 PREFIX = "/admin"
 OPEN_ENDPOINTS = frozenset({"login.log_in", "login.join"})
@@ -21,9 +29,14 @@ View = TypeVar("View", bound=Callable[..., Any])
 @dataclass(eq=False)
 class Member(UserMixin):
     account: Account
+    token: str  # of this login
 
     def get_id(self) -> str:
-        return self.account.session_key
+        return self.token
+
+
+def admit(account: Account) -> None:
+    login_user(Member(account, begin_login(current_lab().db, account)))
 
 
 def author() -> str:
@@ -43,7 +56,7 @@ def body_limit(max_bytes: int) -> Callable[[View], View]:
 
 def init_access(app: Flask) -> None:
     app.config.update(
-        PERMANENT_SESSION_LIFETIME=timedelta(days=14),
+        PERMANENT_SESSION_LIFETIME=timedelta(days=LOGIN_DAYS),
         WTF_CSRF_CHECK_DEFAULT=False,
         WTF_CSRF_TIME_LIMIT=None,  # a page may stay open all day
     )
@@ -55,15 +68,24 @@ def init_access(app: Flask) -> None:
     app.before_request(_guard)
 
 
-def _load_member(session_key: str) -> Member | None:
-    account = account_by_session(current_lab().db, session_key)
-    return Member(account) if account else None
+def _load_member(token: str) -> Member | None:
+    account = account_by_login(current_lab().db, token)
+    return Member(account, token) if account else None
+
+
+def login_page(form: LoginForm, unsent: UnsentForm | None) -> str:
+    has_accounts = bool(list_accounts(current_lab().db))
+    return render_template(
+        "dashboard/login.html", form=form, unsent=unsent, has_accounts=has_accounts
+    )
 
 
 def _guard() -> ResponseReturnValue | None:
     if not request.path.startswith(PREFIX) or request.endpoint is None:
         return None
     if request.endpoint not in OPEN_ENDPOINTS and not current_user.is_authenticated:
+        if unsent := unsent_form():
+            return login_page(LoginForm(formdata=None), unsent), 401
         wanted = request.full_path.removesuffix("?") if request.method == "GET" else None
         return redirect(url_for("login.log_in", next=wanted))
     if max_bytes := getattr(current_app.view_functions[request.endpoint], "max_bytes", None):
@@ -71,5 +93,7 @@ def _guard() -> ResponseReturnValue | None:
     try:
         current_app.extensions["csrf"].protect()
     except CSRFError as error:
+        if unsent := unsent_form():
+            return offer_to_resend(unsent), 400
         abort(400, f"{error.description} Go back, reload the page and try again.")
     return None

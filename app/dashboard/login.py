@@ -1,28 +1,34 @@
 """Logging in and out, and joining by a one-time link."""
 
-from flask import Blueprint, abort, redirect, render_template, request, session, url_for
+from flask import Blueprint, abort, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
-from flask_login import login_user
+from flask_login import current_user
 
-from catlab.app.dashboard.access import PREFIX, Member
+from catlab.app.dashboard.access import PREFIX, admit, login_page
 from catlab.app.dashboard.forms import JoinForm, LoginForm
 from catlab.app.dashboard.passwords import authenticate, hash_password
+from catlab.app.dashboard.unsent import carried_form, offer_to_resend
 from catlab.app.errors import InputError
 from catlab.app.server.context import current_lab
-from catlab.app.store.accounts import Account, accept_invitation, is_invited, list_accounts
+from catlab.app.store.accounts import (
+    Account,
+    accept_invitation,
+    end_login,
+    is_invited,
+    list_accounts,
+)
 
 blueprint = Blueprint("login", __name__)
 
 
 @blueprint.route("/login", methods=["GET", "POST"])
 def log_in() -> ResponseReturnValue:
-    db, form = current_lab().db, LoginForm()
+    form = LoginForm()
     if form.validate_on_submit():
         if account := authenticate(form.name.data, form.password.data):
             return _begin_session(account)
         form.password.errors.append("The name or the password is wrong.")
-    page = render_template("dashboard/login.html", form=form, has_accounts=bool(list_accounts(db)))
-    return page, 400 if form.errors else 200
+    return login_page(form, carried_form()), 400 if form.errors else 200
 
 
 @blueprint.route("/join", methods=["GET", "POST"])
@@ -42,13 +48,17 @@ def join() -> ResponseReturnValue:
 
 @blueprint.post("/logout")
 def log_out() -> ResponseReturnValue:
+    end_login(current_lab().db, current_user.token)
     session.clear()
     return redirect(url_for("login.log_in"))
 
 
 def _begin_session(account: Account) -> ResponseReturnValue:
     session.clear()
-    login_user(Member(account))
+    g.pop("csrf_token", None)  # the form made one for the session that has just ended
+    admit(account)
+    if unsent := carried_form():
+        return offer_to_resend(unsent)
     wanted = request.args.get("next", "")
     if wanted.startswith(f"{PREFIX}/") and wanted.isprintable() and ".." not in wanted:
         return redirect(request.script_root + wanted)

@@ -2,9 +2,9 @@
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_login import current_user, login_user
+from flask_login import current_user
 
-from catlab.app.dashboard.access import Member, author
+from catlab.app.dashboard.access import admit, author
 from catlab.app.dashboard.forms import ChangePasswordForm
 from catlab.app.dashboard.layout import PAGE_SIZE
 from catlab.app.dashboard.passwords import authenticate, hash_password
@@ -28,6 +28,16 @@ def invite() -> str:
     return _page(ChangePasswordForm(formdata=None), link)
 
 
+@blueprint.post("/members/cancel-invitation")
+def cancel_invitation() -> ResponseReturnValue:
+    try:
+        accounts.cancel_invitation(current_lab().db, request.form.get("invitation", ""), author())
+        flash("Cancelled the invitation.")
+    except InputError as error:
+        flash(str(error), "error")
+    return redirect(url_for(".members"))
+
+
 @blueprint.post("/members/remove")
 def remove() -> ResponseReturnValue:
     name = request.form.get("name", "")
@@ -48,9 +58,8 @@ def change_password() -> ResponseReturnValue:
         form.current.errors.append("This is not your current password.")
         return _page(form), 400
     accounts.set_password(db, account, hash_password(form.password.data), account.name)
-    if changed := accounts.find_account(db, account.name):
-        login_user(Member(changed))
-    flash("Your password is changed, and you are logged out everywhere else.")
+    admit(account)
+    flash("Your password is changed. Your other logins and your invitations have ended.")
     return redirect(url_for(".members"))
 
 
@@ -58,6 +67,7 @@ def _page(form: ChangePasswordForm, invitation: str | None = None) -> str:
     return render_template(
         "dashboard/members.html",
         accounts=accounts.list_accounts(current_lab().db),
+        invitations=accounts.open_invitations(current_lab().db),
         entries=read_log(current_lab().db, None)[:PAGE_SIZE],
         form=form,
         invitation=invitation,

@@ -1,4 +1,4 @@
-"""Lab members' accounts, and the one-time invitations that make them."""
+"""Lab members' accounts, their logins, and the one-time invitations that make them."""
 
 import secrets
 import time
@@ -12,7 +12,8 @@ from catlab.app.store.database import Database
 from catlab.app.store.log import write_log
 from catlab.app.store.runs import hash_token
 
-a, i = tables.accounts.c, tables.invitations.c
+a, i, logins = tables.accounts.c, tables.invitations.c, tables.logins.c
+LOGIN_DAYS = 14
 INVITATION_DAYS = 7
 
 
@@ -21,8 +22,14 @@ class Account:
     id: int
     name: str
     password_hash: str = field(repr=False)
-    session_key: str = field(repr=False)
     created_at: float
+
+
+@dataclass(frozen=True)
+class Invitation:
+    token_hash: str
+    expires_at: float
+    author: str | None
 
 
 def _select(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Account]:
@@ -42,9 +49,30 @@ def find_account(db: Database, name: str) -> Account | None:
         return next(iter(_select(connection, a.name == name)), None)
 
 
-def account_by_session(db: Database, session_key: str) -> Account | None:
+def begin_login(db: Database, account: Account) -> str:
+    """The token of a new login. Only its hash is kept."""
+    token, now = secrets.token_hex(32), time.time()
+    with db.writing() as connection:
+        connection.execute(tables.logins.delete().where(logins.expires_at < now))
+        connection.execute(
+            tables.logins.insert().values(
+                token_hash=hash_token(token),
+                account_id=account.id,
+                expires_at=now + LOGIN_DAYS * 86_400,
+            )
+        )
+    return token
+
+
+def account_by_login(db: Database, token: str) -> Account | None:
+    owner = sa.select(logins.account_id).where(_valid(tables.logins, token))
     with db.reading() as connection:
-        return next(iter(_select(connection, a.session_key == session_key)), None)
+        return next(iter(_select(connection, a.id.in_(owner))), None)
+
+
+def end_login(db: Database, token: str) -> None:
+    with db.writing() as connection:
+        connection.execute(tables.logins.delete().where(logins.token_hash == hash_token(token)))
 
 
 def invite(db: Database, author: str) -> str:
@@ -52,33 +80,48 @@ def invite(db: Database, author: str) -> str:
     token, expires_at = secrets.token_urlsafe(24), time.time() + INVITATION_DAYS * 86_400
     with db.writing() as connection:
         connection.execute(
-            tables.invitations.insert().values(token_hash=hash_token(token), expires_at=expires_at)
+            tables.invitations.insert().values(
+                token_hash=hash_token(token), expires_at=expires_at, author=author
+            )
         )
         write_log(connection, author, "made an invitation")
     return token
 
 
-def _valid(token: str) -> sa.ColumnElement[bool]:
-    return (i.token_hash == hash_token(token)) & (i.expires_at > time.time())
+def _valid(table: sa.Table, token: str) -> sa.ColumnElement[bool]:
+    return (table.c.token_hash == hash_token(token)) & (table.c.expires_at > time.time())
+
+
+def open_invitations(db: Database) -> list[Invitation]:
+    query = sa.select(tables.invitations).where(i.expires_at > time.time()).order_by(i.expires_at)
+    with db.reading() as connection:
+        return [Invitation(**row) for row in connection.execute(query).mappings()]
+
+
+def cancel_invitation(db: Database, token_hash: str, author: str) -> None:
+    if token_hash not in {invitation.token_hash for invitation in open_invitations(db)}:
+        raise InputError("That invitation has been used or cancelled, or has expired.")
+    with db.writing() as connection:
+        connection.execute(tables.invitations.delete().where(i.token_hash == token_hash))
+        write_log(connection, author, "cancelled an invitation")
 
 
 def is_invited(db: Database, token: str) -> bool:
+    query = sa.select(i.token_hash).where(_valid(tables.invitations, token))
     with db.reading() as connection:
-        return connection.scalar(sa.select(i.token_hash).where(_valid(token))) is not None
+        return connection.scalar(query) is not None
 
 
 def accept_invitation(db: Database, token: str, name: str, password_hash: str) -> Account:
+    use_up = tables.invitations.delete().where(_valid(tables.invitations, token))
     with db.writing() as connection:
-        if not connection.execute(tables.invitations.delete().where(_valid(token))).rowcount:
+        if not connection.execute(use_up).rowcount:
             raise InputError("This link has been used already, or has expired.")
         if not _select(connection):
             # Every start printed a link, and old terminals and logs still show them.
             connection.execute(tables.invitations.delete())
         insert = db.insert(tables.accounts).values(
-            name=name,
-            password_hash=password_hash,
-            session_key=secrets.token_hex(32),
-            created_at=time.time(),
+            name=name, password_hash=password_hash, created_at=time.time()
         )
         row = connection.execute(insert.on_conflict_do_nothing().returning(tables.accounts)).first()
         if row is None:
@@ -88,13 +131,14 @@ def accept_invitation(db: Database, token: str, name: str, password_hash: str) -
 
 
 def set_password(db: Database, account: Account, password_hash: str, author: str) -> None:
-    """Also ends the account's sessions."""
+    """Also ends the account's logins and invitations: whoever knew the old one may hold some."""
+    maybe_theirs = (i.author == account.name) | i.author.is_(None)
     with db.writing() as connection:
         connection.execute(
-            tables.accounts.update()
-            .where(a.id == account.id)
-            .values(password_hash=password_hash, session_key=secrets.token_hex(32))
+            tables.accounts.update().where(a.id == account.id).values(password_hash=password_hash)
         )
+        connection.execute(tables.logins.delete().where(logins.account_id == account.id))
+        connection.execute(tables.invitations.delete().where(maybe_theirs))
         write_log(connection, author, f"set the password of {account.name}")
 
 

@@ -88,6 +88,7 @@ runs = sa.Table(
     sa.Column("answers", sa.JSON(none_as_null=True)),
     # Alike for runs from one address, which it does not identify. Kept until the run proves real.
     sa.Column("origin", sa.Text),
+    sa.Column("returned_submission", sa.Text),  # set if returning it is what withdrew the run
     sa.UniqueConstraint("study_id", "platform_id"),
     sqlite_autoincrement=True,
 )
@@ -98,7 +99,6 @@ submissions = sa.Table(
     _id(),
     _owner("run_id", "runs.id"),
     _required("submission_id", sa.Text),
-    _required("submit_origin", sa.Text),
     _required("created_at", sa.Double),
     sa.UniqueConstraint("run_id", "submission_id"),
 )
@@ -163,8 +163,15 @@ accounts = sa.Table(
     _id(),
     _required("name", sa.Text, unique=True),
     _required("password_hash", sa.Text),
-    _required("session_key", sa.Text, unique=True),  # replaced to end the account's sessions
     _required("created_at", sa.Double),
+)
+
+logins = sa.Table(
+    "logins",
+    metadata,
+    _required("token_hash", sa.Text, primary_key=True),
+    _owner("account_id", "accounts.id"),
+    _required("expires_at", sa.Double),
 )
 
 invitations = sa.Table(
@@ -172,6 +179,7 @@ invitations = sa.Table(
     metadata,
     _required("token_hash", sa.Text, primary_key=True),
     _required("expires_at", sa.Double),
+    sa.Column("author", sa.Text),
 )
 
 attempts = sa.Table(
@@ -180,6 +188,29 @@ attempts = sa.Table(
     _required("bucket", sa.Text, primary_key=True),
     _required("until", sa.Double, primary_key=True),
     _required("count", sa.Integer),
+)
+
+prolific_submissions = sa.Table(
+    "prolific_submissions",  # from the export that was loaded last
+    metadata,
+    _owner("study_id", "studies.id", primary_key=True),
+    _required("submission_id", sa.Text, primary_key=True),
+    _required("platform_id", sa.Text),
+    _required("status", sa.Text),
+    _required("code", sa.Text),
+    _required("withdrawn", sa.Boolean),
+    _required("loaded_at", sa.Double),
+)
+
+batches = sa.Table(
+    "batches",  # an approval list and a bonus list, made together
+    metadata,
+    _owner("study_id", "studies.id", primary_key=True),
+    _required("number", sa.Integer, primary_key=True),
+    _required("author", sa.Text),
+    _required("created_at", sa.Double),
+    _required("cancelled", sa.Boolean, default=False),
+    sa.Column("digest", sa.Text),  # of the page that made it, by which a repeat is known
 )
 
 payments = sa.Table(
@@ -192,9 +223,6 @@ payments = sa.Table(
     _required("kind", sa.Text),  # approval, bonus, or part: the bonus of a drop-out
     _required("amount_cents", sa.Integer),
     _required("batch", sa.Integer),
-    _required("author", sa.Text),
-    _required("created_at", sa.Double),
-    sa.UniqueConstraint("study_id", "platform_id", "kind"),
 )
 
 log = sa.Table(

@@ -140,9 +140,48 @@ def test_changing_the_password_needs_the_old_one_and_ends_other_sessions(app, ad
     assert log_in(client, NEW_PASSWORD).status_code == 302
 
 
-def test_logging_out(admin):
+@pytest.mark.both_databases
+def test_logging_out_ends_that_cookie_and_no_other(app, admin, client):
+    elsewhere = Admin(app)
+    client.set_cookie("catlab", admin.client.get_cookie("catlab").value)
+    assert is_logged_in(client)
     admin.post("/admin/logout")
-    assert not is_logged_in(admin.client)
+    assert [is_logged_in(c) for c in (admin.client, client, elsewhere.client)] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_a_new_password_ends_ones_own_invitations(app, admin, client):
+    own, others = invitation(admin), invitation(Admin(app, "grace"))
+    new = {"password": NEW_PASSWORD, "repeated": NEW_PASSWORD}
+    admin.post("/admin/members/password", current=PASSWORD, **new)
+    assert [client.get(path).status_code for path in (own, others)] == [410, 200]
+
+
+def test_an_invitation_can_be_seen_and_cancelled(app, admin, client):
+    path = invitation(Admin(app, "grace"))
+    listing = admin.page("/admin/members").partition("Open invitation by")[2]
+    assert "grace" in listing and path.partition("=")[2] not in listing
+    chosen = re.search(r'name="invitation" value="(\w+)"', listing)[1]
+    admin.post("/admin/members/cancel-invitation", invitation=chosen)
+    assert client.get(path).status_code == 410
+    assert "Open invitation by" not in admin.page("/admin/members")
+
+
+def test_only_our_own_forms_are_kept_through_a_login_and_never_a_password(lab, admin, client):
+    add_study(lab)
+    erase, typed = "/admin/studies/semi-supervised/erase", {"id": "typed-here"}
+    for sender in (client, admin.client):
+        assert "typed-here" in sender.post(erase, data=typed).text
+        foreign = sender.post(erase, data=typed, headers={"Origin": "https://example.org"})
+        assert "typed-here" not in foreign.text
+        assert PASSWORD not in sender.post("/admin/members/password", data={"a": PASSWORD}).text
+    away = '{"path": "//example.org/admin/a", "fields": []}'
+    assert (
+        submit(client, "/admin/login", name=NAME, password=PASSWORD, unsent=away).status_code == 400
+    )
 
 
 def test_the_terminal_resets_a_password(lab, admin, client):
