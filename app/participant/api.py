@@ -148,6 +148,9 @@ def finish() -> dict[str, Any]:
 
 @api.post("/run/withdraw")
 def withdraw() -> dict[str, Any]:
-    db = current_lab().db
-    withdraw_run(db, _own_run().id)
+    db, run = current_lab().db, _own_run()
+    # The fit worker passes withdrawn runs by, yet their flags still bear on their pay.
+    cell, records = cell_of(db, run), records_of(db, run.id) if run.state == "active" else []
+    review = review_run(run, cell, records, run_rows(cell, records)) if records else None
+    withdraw_run(db, run.id, review)
     return {"ending": ending_of(db, _own_run())}

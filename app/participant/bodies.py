@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, StringConstraints, field_validator
 
-from catlab.app.phases.base import Milliseconds
+from catlab.app.phases.base import CalendarMilliseconds
 from catlab.app.settings import Settings, Slug
 
 MAX_BATCH = 200
@@ -42,7 +42,7 @@ class Application(Settings):
 class Event(Settings):
     id: HexId
     kind: Slug
-    at_ms: Milliseconds
+    at_ms: CalendarMilliseconds
     trial: int | None = Field(None, ge=0, le=10**6)
     detail: dict[Short, bool | int | float | FreeText | None] = Field({}, max_length=24)
 

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 StoredRecord = Mapping[str, Any]
-Milliseconds = Annotated[float, Field(ge=-1e15, le=1e15)]
+Milliseconds = Annotated[float, Field(ge=0, le=1e10)]  # a duration, of up to a few months
+# By the calendar of the participant's computer, which may be years out, and may be put right.
+CalendarMilliseconds = Annotated[float, Field(ge=0, le=1e15)]
 
 COMMON_COLUMNS = {
     "participant": "A random id given by catlab, never the platform's.",
@@ -41,10 +43,10 @@ class Record(Settings):
 
     trial: int = Field(ge=1)
     outcome: Literal["answered", "timeout", "invalid_key"]
-    started_at_ms: Milliseconds
+    started_at_ms: CalendarMilliseconds
     rt_ms: Milliseconds | None
     interrupted: bool = False
-    gap_ms: Milliseconds = 0
+    gap_ms: CalendarMilliseconds = 0
     trusted: bool = True
 
 

@@ -1,4 +1,4 @@
-"""Signs that a script, not a person, took part. They ask for a look and exclude no one."""
+"""Signs that a script, not a person, took part. They hold up pay, and exclude no one."""
 
 import numpy as np
 
@@ -14,6 +14,8 @@ FLAGS = {
 MIN_TRIALS_TO_JUDGE = 12
 # Even simple reaction times of practised people have an SD above 20 ms.
 MIN_HUMAN_RT_SD_MS = 15
+# Nobody sees an item and responds to it in less, even at their own pace.
+MIN_MS_AN_ITEM = 150
 # Durations are rounded to whole frames, so an honest run can be a little short.
 MIN_SHARE_OF_SHORTEST = 0.8
 

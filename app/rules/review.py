@@ -5,7 +5,7 @@ from typing import Any
 
 from catlab.app.phases.base import Row, StoredRecord
 from catlab.app.rules.exclusions import exclusion_reasons, warnings_after
-from catlab.app.rules.flags import bot_flags
+from catlab.app.rules.flags import MIN_MS_AN_ITEM, bot_flags
 from catlab.app.store.runs import Review, Run
 from catlab.app.studies.design import Cell
 from catlab.app.studies.played import labelled_trials, right_answers
@@ -21,7 +21,6 @@ def review_run(
 ) -> Review:
     """`rows` are the run's rows of the trial table, and `answers` its closing answers."""
     rules = cell.study.rules
-    shortest_ms = [phase.shortest_trial_ms(cell) for phase in cell.phases]
     return Review(
         exclusions=exclusion_reasons(
             rows,
@@ -33,13 +32,7 @@ def review_run(
             records,
             webdriver=bool(run.device.get("webdriver")),
             elapsed_ms=1000 * (max(record["received_at"] for record in records) - run.started_at),
-            shortest_ms=0
-            if run.simulated
-            else sum(
-                shortest_ms[cell.trials[record["trial"] - 1].phase]
-                for record in records[:-1]
-                if not record["interrupted"]
-            ),
+            shortest_ms=_shortest_ms(cell, records),
         ),
         warnings=len(warnings_after(rows, rules)),
         accuracy=accuracy_of(cell, records, rows),
@@ -51,6 +44,21 @@ def review_run(
             ]
         ),
     )
+
+
+def _shortest_ms(cell: Cell, records: Sequence[StoredRecord]) -> float:
+    """The least time in which these records can be made. What they claim can only lengthen it.
+
+    An interrupted trial counts in full, since taking the task up again takes about as long.
+    """
+    timed_ms = [phase.shortest_trial_ms(cell) for phase in cell.phases]
+    total_ms = 0.0
+    for record in records:
+        trial = cell.trials[record["trial"] - 1]
+        # The last record is sent before its feedback and its blank.
+        played_ms = 0 if record is records[-1] else timed_ms[trial.phase]
+        total_ms += max(played_ms, record["rt_ms"] or 0, MIN_MS_AN_ITEM * len(trial.items))
+    return total_ms
 
 
 def accuracy_of(cell: Cell, records: Sequence[StoredRecord], rows: Sequence[Row]) -> float | None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from catlab.app.simulation.records import simulate_run
 from catlab.app.store.database import Database
-from catlab.app.store.runs import cell_of, run_by_token
+from catlab.app.store.runs import backdate_run, cell_of, run_by_token
 from catlab.app.store.studies import require_study
 from catlab.app.studies.design import Cell
 
@@ -36,7 +36,7 @@ class Robot:
 
     async def take_part(self, speed: float = 1) -> dict[str, Any]:
         """Plays at `speed` times the real pace, and returns the ending."""
-        await self.play(await self.begin(), speed)
+        await self.play(await self.begin(), speed, backdate=True)
         return await self.finish()
 
     async def begin(self) -> Cell:
@@ -54,15 +54,23 @@ class Robot:
         assert run
         return cell_of(self.db, run)
 
-    async def play(self, cell: Cell, speed: float) -> None:
+    async def play(self, cell: Cell, speed: float, backdate: bool = False) -> None:
+        """With `backdate`, the run starts as long ago as it would have, and is not too quick."""
+        records = simulate_run(cell, self.rng)
+        phases = [cell.phases[cell.trials[record["trial"] - 1].phase] for record in records]
+        lengths_s = [
+            (phase.shortest_trial_ms(cell) + (record["rt_ms"] or 0)) / 1000
+            for phase, record in zip(phases, records, strict=True)
+        ]
+        if backdate:
+            saved_s = sum(lengths_s) * (1 - 1 / speed)
+            await asyncio.to_thread(backdate_run, self.db, self.token, saved_s)
         outbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._send(outbox, len(cell.trials)))
-            for record in simulate_run(cell, self.rng):
-                phase = cell.phases[cell.trials[record["trial"] - 1].phase]
+            for record, length_s in zip(records, lengths_s, strict=True):
                 started_at_ms = 1000 * time.time()
-                lasts_ms = phase.shortest_trial_ms(cell) + (record["rt_ms"] or 0)
-                await asyncio.sleep(lasts_ms / 1000 / speed)
+                await asyncio.sleep(length_s / speed)
                 outbox.put_nowait(record | {"started_at_ms": started_at_ms})
 
     async def _send(self, outbox: asyncio.Queue[dict[str, Any]], total: int) -> None:

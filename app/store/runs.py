@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from catlab.app.errors import InputError
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.log import write_log
@@ -17,7 +18,7 @@ from catlab.app.studies.design import Cell
 c = tables.runs.c
 
 NOT_EXCLUDED = (c.state != "withdrawn") & sa.func.coalesce(c.override, c.exclusions == "")
-USABLE = NOT_EXCLUDED & sa.func.coalesce(c.override, c.state == "complete")
+USABLE = NOT_EXCLUDED & (c.trial_count > 0) & sa.func.coalesce(c.override, c.state == "complete")
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,13 @@ class Run:
     full_trials: int
     device: dict[str, Any]
     answers: dict[str, Any] | None
+    returned_submission: str | None
     usable: bool
+
+    @property
+    def returned(self) -> bool:
+        """Whether the person withdrew by returning their submission to Prolific."""
+        return self.returned_submission is not None
 
     @property
     def rule_reasons(self) -> tuple[str, ...]:
@@ -124,8 +131,6 @@ def runs_of_study(db: Database, study_id: int, *, include_pilots: bool = False) 
 
 def finish_run(db: Database, run_id: int, answers: Mapping[str, Any], review: Review) -> None:
     now = time.time()
-    # A run that calls itself simulated is never flagged as too quick.
-    is_doubtful = c.simulated | sa.literal("too_quick" in review.flags)
     with db.writing() as connection:
         connection.execute(
             tables.runs.update()
@@ -135,23 +140,38 @@ def finish_run(db: Database, run_id: int, answers: Mapping[str, Any], review: Re
                 finished_at=now,
                 last_seen_at=now,
                 answers=answers,
-                origin=sa.case((is_doubtful, c.origin)),
+                origin=c.origin if "too_quick" in review.flags else None,
                 **review.columns(),
             )
         )
 
 
-def withdraw_run(db: Database, run_id: int) -> None:
+def withdraw_run(db: Database, run_id: int, review: Review | None = None) -> None:
     with db.writing() as connection:
         connection.execute(
             tables.runs.update()
             .where(c.id == run_id)
-            .values(state="withdrawn", origin=None, last_seen_at=time.time())
+            .values(
+                state="withdrawn",
+                returned_submission=None,
+                origin=None,
+                last_seen_at=time.time(),
+                **(review.columns() if review else {}),
+            )
         )
+
+
+def backdate_run(db: Database, token: str, by_s: float) -> None:
+    """For a simulated person who is played faster than life."""
+    own = tables.runs.update().where(c.token_hash == hash_token(token))
+    with db.writing() as connection:
+        connection.execute(own.values(started_at=c.started_at - by_s))
 
 
 def overrule(db: Database, run: Run, keep: bool | None, reason: str, author: str) -> None:
     """Keeps or excludes a run whatever the rules say; None leaves it to the rules again."""
+    if keep and not run.trial_count:
+        raise InputError("This run has no trials, so there is nothing to keep.")
     action = {True: "kept the run", False: "excluded the run", None: "left the run to the rules"}
     with db.writing() as connection:
         connection.execute(

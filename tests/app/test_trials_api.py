@@ -3,8 +3,11 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from numpy.random import default_rng
 
+from catlab.app.simulation.records import simulate_run
 from catlab.app.store.erasure import erase_person
+from catlab.app.store.runs import backdate_run
 from catlab.app.store.saving import save_trials
 from catlab.app.store.studies import require_study
 from catlab.app.store.trials import events_of, records_of
@@ -120,6 +123,28 @@ def test_finishing_again_changes_nothing(person):
 def test_a_whole_run_posted_at_once_is_stored_and_flagged(person):
     person.complete()
     assert (person.run.trial_count, person.run.flags, person.run.usable) == (160, "too_quick", True)
+
+
+@pytest.mark.parametrize("rt_ms", [0, 40_000])
+def test_self_paced_trials_posted_at_once_are_flagged_too(lab, client, rt_ms):
+    add_study(lab, study_source("free-sort"))
+    script = Participant(client, "free-sort").begin()
+    claims = {"started_at_ms": 1.7e12, "rt_ms": rt_ms}
+    script.complete([record | claims for record in simulate_run(script.cell, default_rng(0))])
+    assert "too_quick" in script.run.flags
+
+
+def test_a_run_at_a_persons_pace_is_not_flagged_though_it_was_often_interrupted(person):
+    backdate_run(person.db, person.token, 160 * 2.2)
+    person.complete([r | {"interrupted": r["trial"] % 3 == 0} for r in person.records()])
+    assert person.run.flags == ""
+
+
+@pytest.mark.parametrize("field", ["rt_ms", "gap_ms", "stimulus_ms", "frame_ms", "started_at_ms"])
+def test_impossible_times_are_refused(person, field):
+    for value in (-5e14, -1, 5e15):
+        refusal = person.post("trials", trials=[person.record(1, **{field: value})])
+        assert (refusal.status_code, field in refusal.json["message"]) == (422, True)
 
 
 def test_scripted_keys_and_constant_times_are_flagged_but_not_excluded(person):
