@@ -2,21 +2,21 @@
 
 from flask import Blueprint, Response, abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
-from pydantic import TypeAdapter, ValidationError
 
 from catlab.app.dashboard.access import author, body_limit
+from catlab.app.dashboard.formats import counted
 from catlab.app.dashboard.layout import download_of, render_study
+from catlab.app.dashboard.pay_sheet import PaySheet
 from catlab.app.errors import InputError
 from catlab.app.participant.pages import study_or_404
-from catlab.app.recruitment import reconciling
-from catlab.app.recruitment.prolific import MAX_EXPORT_BYTES, Submission, read_export
+from catlab.app.recruitment.prolific import MAX_EXPORT_BYTES, read_export
+from catlab.app.recruitment.reconciling import payment_lists
 from catlab.app.server.context import current_lab
-from catlab.app.settings import problems_of
 from catlab.app.store import payments
 from catlab.app.store.studies import StoredStudy
+from catlab.app.store.submissions import load_export, loaded_export
 
 blueprint = Blueprint("pay", __name__)
-SUBMISSIONS = TypeAdapter(list[Submission])
 BATCH = "/studies/<name>/pay/<int(max=1000000):number>"
 
 
@@ -26,87 +26,84 @@ def start(name: str) -> str:
 
 
 def _start_page(study: StoredStudy, *errors: str) -> str:
-    batches = payments.batches_of(current_lab().db, study.id)
-    return render_study("pay.html", study, batches=batches, errors=errors)
-
-
-@blueprint.post("/studies/<name>/pay/review")
-@body_limit(MAX_EXPORT_BYTES)
-def review(name: str) -> ResponseReturnValue:
-    study, upload = study_or_404(name), request.files.get("export")
-    if upload is None:
-        payees = payments.payees_of(current_lab().db, study.id)
-        return _review_page(study, reconciling.assumed_submissions(payees))
-    try:
-        return _review_page(study, read_export(upload.read(), upload.filename or "The file"))
-    except InputError as error:
-        return _start_page(study, str(error)), 400
-
-
-def _matches(study: StoredStudy, submissions: list[Submission]) -> list[reconciling.Match]:
     db = current_lab().db
-    return reconciling.reconcile(
-        submissions, payments.payees_of(db, study.id), payments.payments_of(db, study.id)
-    )
-
-
-def _review_page(
-    study: StoredStudy, submissions: list[Submission], errors: dict[str, str] | None = None
-) -> str:
-    return render_study(
-        "pay_review.html",
-        study,
-        matches=_matches(study, submissions),
-        submissions=SUBMISSIONS.dump_json(submissions).decode(),
-        errors=errors or {},
-    )
+    batches, (_, loaded_at) = payments.batches_of(db, study.id), loaded_export(db, study.id)
+    return render_study("pay.html", study, batches=batches, loaded_at=loaded_at, errors=errors)
 
 
 @blueprint.post("/studies/<name>/pay")
 @body_limit(MAX_EXPORT_BYTES)
-def make_lists(name: str) -> ResponseReturnValue:
-    study, form = study_or_404(name), request.form
+def load(name: str) -> ResponseReturnValue:
+    study, upload = study_or_404(name), request.files.get("export")
+    if not upload:
+        return _start_page(study, "Choose the file."), 400
     try:
-        submissions = SUBMISSIONS.validate_json(form.get("submissions", ""))
-    except ValidationError:
-        abort(400, "The form is incomplete. Load the export again.")
-    try:
-        amounts = {field: form.get(field, "") for field in reconciling.Bonuses.model_fields}
-        bonuses = reconciling.Bonuses.model_validate(amounts)
-    except ValidationError as error:
-        return _review_page(study, submissions, dict(problems_of(error))), 400
-    paid = payments.payments_of(current_lab().db, study.id)
-    due = reconciling.payments_due(
-        _matches(study, submissions), paid, set(form.getlist("also")), bonuses
-    )
-    if number := payments.record_batch(current_lab().db, study, due, author()):
-        return redirect(url_for(".batch", name=name, number=number))
-    flash("Nobody is due who has not been listed before.", "warning")
-    return redirect(url_for(".start", name=name))
+        submissions = read_export(upload.read(), upload.filename or "The file")
+    except InputError as error:
+        return _start_page(study, str(error)), 400
+    if withdrawn := load_export(current_lab().db, study, submissions, author()):
+        flash(
+            f"Withdrawn on Prolific, and now left out of every analysis and export: "
+            f"{counted(withdrawn, 'run')}. Make any earlier export again.",
+            "warning",
+        )
+    return redirect(url_for(".review", name=name))
+
+
+@blueprint.route("/studies/<name>/pay/review", methods=["GET", "POST"])
+@body_limit(MAX_EXPORT_BYTES)
+def review(name: str) -> ResponseReturnValue:
+    db, study = current_lab().db, study_or_404(name)
+    sheet, shown = PaySheet(db, study.id, request.form), request.form.get("make")
+    if shown and not sheet.errors:
+        if shown == sheet.digest and sheet.due:
+            payments.record_batch(db, study, sheet.number, sheet.due, shown, author())
+        # Made just now, or by the first click of a double one.
+        for made in payments.batches_of(db, study.id):
+            if made.digest == shown:
+                return redirect(url_for(".batch", name=name, number=made.number))
+        sheet = PaySheet(db, study.id, request.form)
+        flash(
+            "No lists were made yet, because what is due has changed. Check it, then make them."
+            if sheet.due
+            else "No lists were made, because nobody is due anything.",
+            "warning",
+        )
+    return render_study("pay_review.html", study, sheet=sheet), 400 if sheet.errors else 200
+
+
+def _batch_or_404(study: StoredStudy, number: int) -> payments.Batch:
+    found = (b for b in payments.batches_of(current_lab().db, study.id) if b.number == number)
+    return next(found, None) or abort(404, "There are no such payment lists.")
 
 
 def _lists(study: StoredStudy, number: int) -> dict[str, str]:
-    listed = payments.payments_of(current_lab().db, study.id, number)
-    if not listed:
-        abort(404, "There are no such payment lists.")
-    return reconciling.payment_lists(listed)
+    return payment_lists(payments.payments_of(current_lab().db, study.id, number))
 
 
 @blueprint.get(BATCH)
 def batch(name: str, number: int) -> str:
     study = study_or_404(name)
-    lists = _lists(study, number)
-    (summary,) = (b for b in payments.batches_of(current_lab().db, study.id) if b.number == number)
-    return render_study("pay_lists.html", study, batch=summary, lists=lists)
+    summary = _batch_or_404(study, number)
+    return render_study("pay_lists.html", study, batch=summary, lists=_lists(study, number))
 
 
 @blueprint.get(f"{BATCH}/<any(approval, bonus):kind>.txt")
 def download(name: str, number: int, kind: str) -> Response:
-    return download_of(_lists(study_or_404(name), number)[kind], f"{name}-{kind}-{number}.txt")
+    study = study_or_404(name)
+    if _batch_or_404(study, number).cancelled:
+        abort(410, f"Lists {number} were cancelled, and must not be paid.")
+    return download_of(_lists(study, number)[kind], f"{name}-{kind}-{number}.txt")
 
 
 @blueprint.post(f"{BATCH}/cancel")
 def cancel(name: str, number: int) -> ResponseReturnValue:
-    payments.cancel_batch(current_lab().db, study_or_404(name).id, number, author())
-    flash(f"Cancelled lists {number}. Their people can be listed again.")
+    study = study_or_404(name)
+    try:
+        payments.cancel_batch(
+            current_lab().db, study.id, _batch_or_404(study, number).number, author()
+        )
+        flash(f"Cancelled lists {number}. Their people can be listed again.")
+    except InputError as error:
+        flash(str(error), "warning")
     return redirect(url_for(".start", name=name))

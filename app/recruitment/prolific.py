@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 MAX_EXPORT_BYTES = 20_000_000
 COLUMNS = ("submission_id", "participant_id", "status", "completion_code")
-WITHHELD = {"CONSENT_REVOKED", "DATA_EXPIRED"}
+REVOKED, EXPIRED = "CONSENT_REVOKED", "DATA_EXPIRED"
+ACTIVE, AWAITING, TIMED_OUT = "ACTIVE", "AWAITING REVIEW", "TIMED OUT"
+RETURNED, REJECTED = "RETURNED", "REJECTED"
+REWARDED = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT")
 
 
 class Submission(NamedTuple):
@@ -13,6 +16,12 @@ class Submission(NamedTuple):
     platform_id: str
     status: str
     code: str
+    withdrawn: bool  # returned, or with consent revoked
+
+    @property
+    def stands(self) -> bool:
+        """Whether the person has offered this work, or is still doing it."""
+        return not self.withdrawn and self.status in (ACTIVE, AWAITING, *REWARDED)
 
 
 def read_export(content: bytes, name: str) -> list[Submission]:
@@ -20,14 +29,10 @@ def read_export(content: bytes, name: str) -> list[Submission]:
 
     table = read_table(content, name, expect=COLUMNS, max_bytes=MAX_EXPORT_BYTES)
     table.require(*COLUMNS)
-    columns = [table.filled(column) for column in COLUMNS[:3]] + [table.cells[COLUMNS[3]]]
-    table.refuse(columns[0].duplicated(), COLUMNS[0], "is listed twice.")
-    return [
-        Submission(
-            submission_id,
-            platform_id,
-            re.sub(r"[\s_-]+", " ", status.upper()),
-            "" if code in WITHHELD else code,
-        )
-        for submission_id, platform_id, status, code in zip(*columns, strict=True)
-    ]
+    ids, people, statuses = (table.filled(column) for column in COLUMNS[:3])
+    table.refuse(ids.duplicated(), COLUMNS[0], "is listed twice.")
+    statuses = statuses.map(lambda status: re.sub(r"[\s_-]+", " ", status.upper()))
+    codes = table.cells[COLUMNS[3]].replace([REVOKED, EXPIRED], "")
+    revoked = table.cells.apply(lambda cells: cells.str.upper() == REVOKED).any(axis="columns")
+    withdrawn = (revoked | (statuses == RETURNED)).tolist()
+    return [Submission(*row) for row in zip(ids, people, statuses, codes, withdrawn, strict=True)]

@@ -1,125 +1,172 @@
 """Who is to be paid what. Exclusion plays no part: it is from analysis alone."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import Literal
 
-from pydantic import BeforeValidator, Field
-
+from catlab.app.recruitment import prolific
+from catlab.app.recruitment.amounts import Rates, in_cents
 from catlab.app.recruitment.prolific import Submission
-from catlab.app.settings import Settings
+from catlab.app.rules.flags import FLAGS
 from catlab.app.store.payments import Payee, Payment
 
-AWAITING, APPROVED = "AWAITING REVIEW", "APPROVED"
 # Anything else could add a line to a list, or run as a formula in a spreadsheet.
-LISTABLE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
-Advice = Literal["approve", "decide", "none"]
+LISTABLE_ID = re.compile(r"\w[\w .@+-]*")
+# Of several submissions, the one that counts. A reward comes first, so that there is no second.
+PRECEDENCE = (*prolific.REWARDED, prolific.AWAITING, prolific.REJECTED, prolific.TIMED_OUT)
+Choice = Literal["undecided", "approve", "bonus", "nothing"]
 
 
-def _decimal_point(amount: Any) -> Any:
-    return amount.strip().replace(",", ".") or 0 if isinstance(amount, str) else amount
+@dataclass
+class Person:
+    """One person, as the platform, catlab and the earlier lists each know them."""
 
+    submissions: list[Submission] = field(default_factory=list)
+    payees: list[Payee] = field(default_factory=list)
+    listed: list[Payment] = field(default_factory=list)
 
-Amount = Annotated[Decimal, BeforeValidator(_decimal_point), Field(ge=0, le=100, decimal_places=4)]
+    @cached_property
+    def submission(self) -> Submission | None:
+        ranks = {status: -rank for rank, status in enumerate(reversed(PRECEDENCE), 1)}
+        return min(self.submissions, key=lambda each: ranks.get(each.status, 0), default=None)
 
+    @cached_property
+    def payee(self) -> Payee | None:
+        return max(
+            self.payees, key=lambda each: (each.finished, each.run.trial_count), default=None
+        )
 
-class Bonuses(Settings):
-    finished: Amount = Decimal(0)
-    per_correct: Amount = Decimal(0)
-    per_trial_unfinished: Amount = Decimal(0)
+    @property
+    def id(self) -> str:
+        if self.submission:
+            return self.submission.platform_id
+        return self.payee.id if self.payee else self.listed[0].platform_id
 
-    def cents_for(self, payee: Payee) -> int:
+    @property
+    def status(self) -> str | None:
+        return self.submission.status if self.submission else None
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.payee and self.payee.finished)
+
+    @property
+    def may_yet_finish(self) -> bool:
+        is_playing = bool(self.payee and self.payee.playing)
+        return is_playing or (self.status == prolific.ACTIVE and not self.finished)
+
+    @property
+    def listed_cents(self) -> int:
+        return sum(payment.amount_cents for payment in self.listed)
+
+    def was_listed(self, kind: str) -> bool:
+        return any(payment.kind == kind for payment in self.listed)
+
+    @property
+    def rewarded(self) -> bool:
+        return self.status in prolific.REWARDED or self.was_listed("approval")
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        if not LISTABLE_ID.fullmatch(self.id):
+            return ("nothing",)
+        return ("bonus", "nothing") if self.rewarded else ("approve", "bonus", "nothing")
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """Why nothing is listed for them until the experimenter decides."""
+        payee, status = self.payee, self.status
+        if self.was_listed("approval") or self.was_listed("bonus") or status == prolific.REJECTED:
+            return []
+        if not payee:
+            return ["Submitted, but has no run"] if status == prolific.AWAITING else []
+        payable = (None, prolific.AWAITING, prolific.TIMED_OUT, *prolific.REWARDED)
+        flags = payee.run.flags.split(";") if not payee.run.override else []
+        doubts = {
+            **{description: flag in flags for flag, description in FLAGS.items()},
+            "Says that it is simulated": payee.run.simulated,
+            "Submitted, but did not finish": status == prolific.AWAITING and not payee.finished,
+            f"Finished, but the submission is {str(status).lower()}": (
+                payee.finished and status not in payable
+            ),
+            "Has a run, but is not in the export": payee.from_prolific and not status,
+        }
+        return [doubt for doubt, applies in doubts.items() if applies]
+
+    @cached_property
+    def advice(self) -> Choice:
+        if len(self.choices) == 1 or self.status == prolific.REJECTED:
+            return "nothing"
+        if self.doubts:
+            return "undecided"
+        if not self.payee or self.may_yet_finish:
+            return "nothing"
+        return "approve" if self.finished and not self.rewarded else "bonus"
+
+    @property
+    def notes(self) -> list[str]:
+        """What else the experimenter should know."""
+        submission, payee, status = self.submission, self.payee, self.status
+        notes = {
+            "Still under way, and may yet finish": self.may_yet_finish,
+            "If Prolific's bulk form refuses a timed-out id, approve it by hand": (
+                self.finished and status == prolific.TIMED_OUT
+            ),
+            "Entered another completion code, or none": (
+                submission
+                and payee
+                and payee.finished
+                and status == prolific.AWAITING
+                and submission.code.lower() != payee.code.lower()
+            ),
+            f"Has {len(self.submissions)} submissions, and is paid once": len(self.submissions) > 1,
+            f"Has {len(self.payees)} runs, and is paid once": len(self.payees) > 1,
+            "Listed for approval, which the export does not show yet": (
+                self.was_listed("approval") and status in (prolific.AWAITING, prolific.TIMED_OUT)
+            ),
+            "No list can hold this id, so pay them by hand": len(self.choices) == 1,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    def bonus_cents(self, rates: Rates, choice: Choice) -> int:
+        """Their whole bonus by the rates, unless it was listed under earlier ones."""
+        payee, kind = self.payee, "bonus" if self.finished else "part"
+        if not payee or self.was_listed(kind):
+            return self.listed_cents
         if payee.finished:
-            amount = self.finished + self.per_correct * payee.correct
-        else:
-            amount = self.per_trial_unfinished * payee.trial_count
-        return int((100 * amount).quantize(Decimal(1), ROUND_HALF_UP))
+            return in_cents(rates.finished + rates.per_correct * payee.correct)
+        # Pay for the trials of a drop-out takes the place of the reward.
+        if self.rewarded or choice == "approve":
+            return 0
+        return in_cents(rates.per_trial_unfinished * payee.run.trial_count)
 
-
-@dataclass(frozen=True)
-class Match:
-    """One person, as the platform and catlab each know them."""
-
-    platform_id: str
-    submission: Submission | None  # the one that counts, if they made several
-    payee: Payee | None
-    advice: Advice
-    mismatches: tuple[str, ...]
-
-
-def assumed_submissions(payees: Iterable[Payee]) -> list[Submission]:
-    """For a platform without an export: whoever finished is awaiting review."""
-    return [
-        Submission("", payee.platform_id, AWAITING if payee.finished else "UNFINISHED", payee.code)
-        for payee in payees
-    ]
+    def due(self, choice: Choice, bonus_cents: int) -> list[Payment]:
+        """What a list must hold for them to have had this in all."""
+        if choice not in ("approve", "bonus") or len(self.choices) == 1:
+            return []
+        ids = (self.id, self.submission.submission_id if self.submission else "")
+        due = [Payment(*ids, "approval", 0)] if choice == "approve" and not self.rewarded else []
+        if (cents := bonus_cents - self.listed_cents) > 0:
+            due.append(Payment(*ids, "bonus" if self.finished else "part", cents))
+        return due
 
 
 def reconcile(
-    submissions: Sequence[Submission], payees: Sequence[Payee], paid: Sequence[Payment]
-) -> list[Match]:
-    """Ids are compared without regard to case, so that no spelling gets paid twice."""
-    by_person: dict[str, list[Submission]] = {}
+    submissions: Iterable[Submission], payees: Iterable[Payee], listed: Iterable[Payment]
+) -> dict[str, Person]:
+    """Everyone once, by their id in lower case, so that no other spelling is paid again."""
+    people: dict[str, Person] = defaultdict(Person)
     for submission in submissions:
-        by_person.setdefault(submission.platform_id.lower(), []).append(submission)
-    furthest_last = sorted(payees, key=lambda payee: (payee.finished, payee.trial_count))
-    known = {payee.platform_id.lower(): payee for payee in furthest_last}
-    listed = {payment.platform_id.lower() for payment in paid if payment.kind == "approval"}
-    return [
-        _match(by_person.get(person, []), known.get(person), person in listed)
-        for person in dict.fromkeys([*by_person, *known])
-    ]
-
-
-def _match(submissions: list[Submission], payee: Payee | None, listed: bool) -> Match:
-    if not submissions:
-        assert payee
-        note = "Has a run, but is not in the export"
-        return Match(payee.platform_id, None, payee, "none", (note,))
-    chosen = min(submissions, key=lambda each: (each.status != APPROVED, each.status != AWAITING))
-    finished, submitted = bool(payee and payee.finished), chosen.status in (AWAITING, APPROVED)
-    listable = bool(LISTABLE_ID.fullmatch(chosen.platform_id))
-    mismatches = {
-        "Submitted, but has no run": submitted and not payee,
-        "Submitted, but did not finish": submitted and payee and not finished,
-        f"Finished, but the submission is {chosen.status.lower()}": finished and not submitted,
-        "Entered another completion code, or none": (
-            submitted and payee and finished and chosen.code.lower() != payee.code.lower()
-        ),
-        f"Has {len(submissions)} submissions; only one is listed": len(submissions) > 1,
-        "Listed before, but still awaiting review": (
-            listed and chosen.submission_id and chosen.status == AWAITING
-        ),
-        "The id has characters that a payment list cannot hold": not listable,
-    }
-    advice: Advice = "none"
-    if chosen.status == AWAITING and listable and not listed:
-        advice = "approve" if finished else "decide"
-    found = tuple(note for note, applies in mismatches.items() if applies)
-    return Match(chosen.platform_id, chosen, payee, advice, found)
-
-
-def payments_due(
-    matches: Iterable[Match], paid: Iterable[Payment], also_approve: set[str], bonuses: Bonuses
-) -> list[Payment]:
-    """The store leaves out those that were recorded before."""
-    part_cents = {p.platform_id.lower(): p.amount_cents for p in paid if p.kind == "part"}
-    due = []
-    for match in matches:
-        submission, payee = match.submission, match.payee
-        if not submission or not LISTABLE_ID.fullmatch(match.platform_id):
-            continue
-        ids = (match.platform_id, submission.submission_id)
-        if match.advice == "approve" or (match.advice == "decide" and ids[0] in also_approve):
-            due.append(Payment(*ids, "approval", 0))
-        if payee and not payee.playing and submission.status != "REJECTED":
-            # A drop-out who comes back to finish is owed the rest.
-            cents = bonuses.cents_for(payee) - part_cents.get(match.platform_id.lower(), 0)
-            if cents > 0:
-                due.append(Payment(*ids, "bonus" if payee.finished else "part", cents))
-    return due
+        people[submission.platform_id.lower()].submissions.append(submission)
+    for payee in payees:
+        people[payee.id.lower()].payees.append(payee)
+    for payment in listed:
+        people[payment.platform_id.lower()].listed.append(payment)
+    return dict(people)
 
 
 def payment_lists(payments: Sequence[Payment]) -> dict[str, str]:

@@ -1,5 +1,9 @@
 """Erasing a person, which leaves only a count."""
 
+import re
+from collections.abc import Collection
+from typing import Any
+
 import sqlalchemy as sa
 
 from catlab.app.store import tables
@@ -8,36 +12,76 @@ from catlab.app.store.log import write_log
 from catlab.app.store.studies import StoredStudy, lock_study
 from catlab.app.store.summaries import drop_summaries
 
-r, p, s = tables.runs.c, tables.payments.c, tables.studies.c
+r, s = tables.runs.c, tables.studies.c
+# An id such as "12" or "ada" may be an ordinary word in someone else's text.
+UNMISTAKABLE_ID = re.compile(r"(?=.*[\d@]).{6,}")
 
 
 def erase_person(db: Database, study: StoredStudy, any_id: str, author: str) -> bool:
     """By platform id or participant id. False if the study has never heard of them."""
     if not any_id.isprintable():
         return False
-    wanted = sa.func.lower(any_id)
     with db.writing() as connection:
         lock_study(connection, study.name)
-        theirs = (sa.func.lower(r.platform_id) == wanted) | (r.participant == wanted)
-        # Trials, events, fits, decisions, submissions and log entries go with their run.
-        runs = connection.execute(
-            tables.runs.delete()
-            .where(r.study_id == study.id, theirs)
-            .returning(r.platform_id, r.pilot)
-        ).all()
-        spellings = [wanted, *(sa.func.lower(run.platform_id) for run in runs if run.platform_id)]
-        payments = connection.execute(
-            tables.payments.delete().where(
-                p.study_id == study.id, sa.func.lower(p.platform_id).in_(spellings)
-            )
-        )
-        if not runs and not payments.rowcount:
+        ids, real_runs = _delete_rows(connection, study.id, any_id.lower())
+        unmistakable = set(filter(UNMISTAKABLE_ID.fullmatch, {*ids, any_id}))
+        mentions = {
+            r.override_reason: ids | unmistakable,
+            tables.log.c.note: ids | unmistakable,
+            r.answers: unmistakable,
+        }
+        blanked = [_blank_out(connection, study.id, *each) for each in mentions.items()]
+        if not ids and not any(blanked):
             return False
-        erased = s.erased_count + sum(not run.pilot for run in runs)
-        connection.execute(
-            tables.studies.update().where(s.id == study.id).values(erased_count=erased)
-        )
+        erased = tables.studies.update().values(erased_count=s.erased_count + real_runs)
+        connection.execute(erased.where(s.id == study.id))
         drop_summaries(connection, study.id)
         write_log(connection, author, "erased a person", study_id=study.id)
     db.empty_log()
     return True
+
+
+def _delete_rows(connection: sa.Connection, study_id: int, any_id: str) -> tuple[set[str], int]:
+    """Gives every id that they were known by, and how many of their runs were not pilots."""
+    runs = sa.select(r.id, r.participant, r.platform_id, r.pilot).where(r.study_id == study_id)
+    everyone = connection.execute(runs).all()
+    person = next((run.platform_id for run in everyone if run.participant == any_id), None)
+    wanted = {any_id, (person or any_id).lower()}
+    # Compared here, since SQLite's lower() knows only ASCII.
+    theirs = [
+        run for run in everyone if wanted & {run.participant, (run.platform_id or "").lower()}
+    ]
+    run_ids, noted = [run.id for run in theirs], tables.submissions.c
+    ids = {id_ for run in theirs for id_ in (run.participant, run.platform_id)}
+    ids.update(connection.scalars(sa.select(noted.submission_id).where(noted.run_id.in_(run_ids))))
+    # Trials, events, fits, decisions, submissions and log entries go with their run.
+    connection.execute(tables.runs.delete().where(r.id.in_(run_ids)))
+    for table in (tables.payments, tables.prolific_submissions):
+        c = table.c
+        spellings = connection.scalars(sa.select(c.platform_id).where(c.study_id == study_id))
+        own = c.platform_id.in_([each for each in spellings if each.lower() in wanted])
+        rows = table.delete().where(c.study_id == study_id, own)
+        ids.update(*connection.execute(rows.returning(c.platform_id, c.submission_id)))
+    return set(filter(None, ids)), sum(not run.pilot for run in theirs)
+
+
+def _blank_out(
+    connection: sa.Connection, study_id: int, column: sa.ColumnElement[Any], ids: Collection[str]
+) -> bool:
+    """Takes the ids out of what was written about other people, and says if there were any."""
+    if not ids:
+        return False
+    longest_first = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
+    mention = re.compile(rf"(?<![a-z0-9])(?:{longest_first})(?![a-z0-9])", re.IGNORECASE)
+
+    def blanked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: blanked(each) for name, each in value.items()}
+        return mention.sub("[erased]", value) if isinstance(value, str) else value
+
+    table = column.table
+    rows = connection.execute(sa.select(table.c.id, column).where(table.c.study_id == study_id))
+    changes = [(id_, new) for id_, old in rows if (new := blanked(old)) != old]
+    for id_, new in changes:
+        connection.execute(table.update().where(table.c.id == id_).values({column: new}))
+    return bool(changes)

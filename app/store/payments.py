@@ -1,4 +1,4 @@
-"""The record of who has been put on a payment list. Nobody is listed twice for one thing."""
+"""The record of who has been put on a payment list. A batch's number is never used again."""
 
 import time
 from collections.abc import Sequence
@@ -6,23 +6,32 @@ from dataclasses import asdict, dataclass
 
 import sqlalchemy as sa
 
+from catlab.app.errors import InputError
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.log import write_log
-from catlab.app.store.studies import StoredStudy, design_of, lock_study
+from catlab.app.store.runs import Run, cell_of, runs_of_study
+from catlab.app.store.studies import StoredStudy, lock_study
 
-p, r = tables.payments.c, tables.runs.c
+p, b = tables.payments.c, tables.batches.c
 
 
 @dataclass(frozen=True)
 class Payee:
-    platform_id: str
-    participant: str
-    finished: bool
-    playing: bool
-    trial_count: int
+    run: Run
+    planned_trials: int
     correct: int  # answers in the timed trials of a finished run
     code: str  # the completion code that they were given
+    playing: bool
+    from_prolific: bool
+
+    @property
+    def id(self) -> str:
+        return self.run.platform_id or self.run.participant
+
+    @property
+    def finished(self) -> bool:
+        return self.run.finished_at is not None
 
 
 @dataclass(frozen=True)
@@ -38,33 +47,27 @@ class Batch:
     number: int
     created_at: float
     author: str
+    cancelled: bool
+    digest: str | None
     approvals: int
     bonuses: int
     bonus_cents: int
 
 
 def payees_of(db: Database, study_id: int) -> list[Payee]:
-    query = sa.select(
-        *(r.platform_id, r.participant, r.state, r.finished_at, r.last_seen_at, r.trial_count),
-        *(r.accuracy, r.version_id, r.condition, r["list"], r.key_order),
-    ).where(r.study_id == study_id, r.platform_id.is_not(None))
-    with db.reading() as connection:
-        runs = connection.execute(query.order_by(r.id)).all()
     payees = []
-    for run in runs:
-        design = design_of(db, run.version_id)
-        recruitment = design.study.recruitment
-        cell = design.cell_by_key[run.condition, run.list, run.key_order]
+    for run in runs_of_study(db, study_id):
+        cell = cell_of(db, run)
+        recruitment = cell.study.recruitment
         silent_s = time.time() - run.last_seen_at
         payees.append(
             Payee(
-                run.platform_id,
-                run.participant,
-                finished=run.finished_at is not None,
-                playing=run.state == "active" and silent_s < 60 * recruitment.stale_minutes,
-                trial_count=run.trial_count,
+                run,
+                planned_trials=len(cell.trials),
                 correct=round((run.accuracy or 0) * len(cell.trials_of("categorize"))),
                 code=recruitment.completion_code or run.participant,
+                playing=run.state == "active" and silent_s < 60 * recruitment.stale_minutes,
+                from_prolific=recruitment.platform == "prolific",
             )
         )
     return payees
@@ -80,41 +83,43 @@ def payments_of(db: Database, study_id: int, batch: int | None = None) -> list[P
 
 def batches_of(db: Database, study_id: int) -> list[Batch]:
     """Newest first."""
-    approvals, bonuses = (
-        sa.func.count().filter(kind) for kind in (p.kind == "approval", p.kind != "approval")
-    )
-    key = (p.batch, p.created_at, p.author)
-    query = sa.select(*key, approvals, bonuses, sa.func.sum(p.amount_cents)).where(
-        p.study_id == study_id
+    counts = (sa.func.count().filter(kind) for kind in (p.kind == "approval", p.kind != "approval"))
+    own = (b.number, b.created_at, b.author, b.cancelled, b.digest)
+    query = (
+        sa.select(*own, *counts, sa.func.coalesce(sa.func.sum(p.amount_cents), 0))
+        .outerjoin(tables.payments, (p.study_id == b.study_id) & (p.batch == b.number))
+        .where(b.study_id == study_id)
     )
     with db.reading() as connection:
-        rows = connection.execute(query.group_by(*key).order_by(p.batch.desc()))
+        rows = connection.execute(query.group_by(*own).order_by(b.number.desc()))
         return [Batch(*row) for row in rows]
 
 
 def record_batch(
-    db: Database, study: StoredStudy, due: Sequence[Payment], author: str
-) -> int | None:
-    """Records those payments that are new, and gives their batch's number if there are any."""
+    db: Database, study: StoredStudy, number: int, due: Sequence[Payment], digest: str, author: str
+) -> bool:
+    """`due` was worked out from the batches before `number`, so fails if that number is taken."""
+    batch = {"number": number, "digest": digest, "author": author, "created_at": time.time()}
+    insert = db.insert(tables.batches).values(study_id=study.id, **batch).on_conflict_do_nothing()
     with db.writing() as connection:
         lock_study(connection, study.name)
-        earlier = connection.execute(
-            sa.select(p.platform_id, p.kind, p.batch).where(p.study_id == study.id)
-        ).all()
-        listed = {(row.platform_id.lower(), row.kind) for row in earlier}
-        new = [each for each in due if (each.platform_id.lower(), each.kind) not in listed]
-        if not new:
-            return None
-        number = 1 + max((row.batch for row in earlier), default=0)
-        batch = {"study_id": study.id, "batch": number, "author": author, "created_at": time.time()}
-        connection.execute(tables.payments.insert(), [asdict(each) | batch for each in new])
+        if not connection.scalar(insert.returning(b.number)):
+            return False
+        rows = [asdict(each) | {"study_id": study.id, "batch": number} for each in due]
+        connection.execute(tables.payments.insert(), rows)
         write_log(connection, author, f"made payment lists {number}", study_id=study.id)
-    return number
+    return True
 
 
 def cancel_batch(db: Database, study_id: int, number: int, author: str) -> None:
     """For lists that were never paid: their people can be listed again."""
+    standing = (b.study_id == study_id, b.number == number, ~b.cancelled)
     with db.writing() as connection:
+        cancelled = connection.execute(
+            tables.batches.update().where(*standing), {"cancelled": True}
+        )
+        if not cancelled.rowcount:
+            raise InputError(f"Lists {number} had been cancelled already. Nothing has changed.")
         connection.execute(
             tables.payments.delete().where(p.study_id == study_id, p.batch == number)
         )

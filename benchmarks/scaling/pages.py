@@ -29,6 +29,7 @@ from catlab.app.store.studies import require_study
 from catlab.app.store.summaries import ask_for_summary
 from tests.support.forms import form_values
 from tests.support.own_images import zipped
+from tests.support.pay import PayTab
 
 OF_MAIN, OF_LONG = f"/admin/studies/{MAIN}", f"/admin/studies/{LONG}"
 COMPANIONS = ("free-sort", "transfer", "many-categories", "rb-ii")
@@ -68,19 +69,20 @@ def a_figure(inputs: Inputs, study: str) -> str:
     return next(each["name"] for part in report().content["sections"] for each in part["figures"])
 
 
-def review_pay(inputs: Inputs) -> Callable[[], Any]:
+def load_export(inputs: Inputs) -> Callable[[], Any]:
     payees = payees_of(inputs.lab.db, require_study(inputs.lab.db, inputs.study(MAIN)).id)
-    ids = [payee.platform_id for payee in payees]
+    ids = [payee.id for payee in payees]
     columns = {"Submission id": ids, "Participant id": ids, "Status": "AWAITING REVIEW"}
     export = pd.DataFrame(columns | {"Completion code": ""}).to_csv(index=False).encode()
-    return partial(request, inputs, f"{OF_MAIN}/pay/review", export=(BytesIO(export), "a.csv"))
+    return partial(request, inputs, f"{OF_MAIN}/pay", export=(BytesIO(export), "a.csv"))
 
 
 def a_batch(inputs: Inputs, study: str) -> int:
-    batches = partial(batches_of, inputs.lab.db, require_study(inputs.lab.db, study).id)
+    db = inputs.lab.db
+    batches = partial(batches_of, db, study_id := require_study(db, study).id)
     if not batches():
-        form = form_values(review_pay(inputs)().text)
-        request(inputs, f"{OF_MAIN}/pay", submissions=form["submissions"], finished="1")
+        choices = {f"choice:{payee.id.lower()}": "approve" for payee in payees_of(db, study_id)}
+        PayTab(inputs.admin, study).make(finished="1", **choices)
     return batches()[0].number
 
 
@@ -114,6 +116,7 @@ MAIN_PAGES = (
             "/analysis/report.html",
             "/analysis/report.zip",
             "/pay",
+            "/pay/review",
             "/pay/{batch}",
             "/pay/{batch}/bonus.txt",
             "/erase",
@@ -180,7 +183,7 @@ CASES = [
     Case(f"Report of {MAIN}", RUNS, partial(summarise, MAIN, "report"), warms_up=False),
     *(Case(f"GET {p}", usual, partial(get, p, study)) for p, (study, usual) in PAGES.items()),
     Case("POST export", RUNS, export, warms_up=False),
-    Case("POST pay/review", RUNS, lambda inputs: timed(review_pay(inputs))),
+    Case("POST pay", RUNS, lambda inputs: timed(load_export(inputs))),
     Case("POST ruling", RUNS, rule),
     Case("POST erase", RUNS, erase),
     Case("POST settings", TRIALS, save_settings),

@@ -15,4 +15,7 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = "Copied";
 });
 
+// Back and Reload then open this page afresh, and do not fail for want of the form that led to it.
+if (document.querySelector("form[data-reopens]")) history.replaceState(null, "", location.href);
+
 keepLive();
