@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import starmap
 
 import sqlalchemy as sa
 
@@ -92,7 +93,7 @@ def batches_of(db: Database, study_id: int) -> list[Batch]:
     )
     with db.reading() as connection:
         rows = connection.execute(query.group_by(*own).order_by(b.number.desc()))
-        return [Batch(*row) for row in rows]
+        return list(starmap(Batch, rows))
 
 
 def record_batch(

@@ -40,7 +40,8 @@ def load_export(
             rows = [each._asdict() | loaded for each in submissions]
             connection.execute(tables.prolific_submissions.insert(), rows)
         write_log(connection, author, "loaded Prolific's export", study_id=study.id)
-        latest = {a: b for a, b in connection.execute(begun_under.where(r.study_id == study.id))}
+        noted = connection.execute(begun_under.where(r.study_id == study.id))
+        latest = {row.run_id: row.submission_id for row in noted}
         withdrawn = 0
         for run in select_runs(connection, r.study_id == study.id, r.platform_id.is_not(None)):
             theirs = by_person[str(run.platform_id).lower()]

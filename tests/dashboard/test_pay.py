@@ -275,6 +275,16 @@ def play(lab, client, study, name, state):
     return person
 
 
+def listed(pay, standing):
+    approvals, bonuses = Counter(), Counter()
+    for number, (approved, paid) in standing.items():
+        assert pay.lists(number) == [approved, paid]
+        approvals.update(name.lower() for name in approved)
+        for name, amount in (line.split(",") for line in paid):
+            bonuses[name.lower()] += Decimal(amount)
+    return approvals, bonuses
+
+
 @pytest.mark.both_databases
 @settings(max_examples=60)
 @given(
@@ -301,15 +311,6 @@ def test_everyone_who_finished_can_be_paid_and_nobody_twice(
         if number and number not in cancelled:
             assert standing.setdefault(number, pay.lists(number)) == pay.lists(number)
 
-    def listed():
-        approvals, bonuses = Counter(), Counter()
-        for number, (approved, paid) in standing.items():
-            assert pay.lists(number) == [approved, paid]
-            approvals.update(name.lower() for name in approved)
-            for name, amount in (line.split(",") for line in paid):
-                bonuses[name.lower()] += Decimal(amount)
-        return approvals, bonuses
-
     for step, detail in steps:
         if step == "make":
             choices = {f"choice:{n}": choice for n, choice in zip(NAMES, detail, strict=False)}
@@ -326,7 +327,7 @@ def test_everyone_who_finished_can_be_paid_and_nobody_twice(
             person.complete()
         elif step == "load":
             pay.load(export.upper() if detail % 2 else export)
-        approvals, bonuses = listed()
+        approvals, bonuses = listed(pay, standing)
         assert max(approvals.values(), default=0) <= 1
         assert max(bonuses.values(), default=0) <= Decimal("0.74")
 
@@ -334,7 +335,7 @@ def test_everyone_who_finished_can_be_paid_and_nobody_twice(
     rewarded = [n for n, s in zip(NAMES, statuses, strict=True) if set(s) & set(REWARDED)]
     choices = {f"choice:{name}": "bonus" if name in rewarded else "approve" for name in finishers}
     send(pay.form(**RATES, **choices))
-    approvals, bonuses = listed()
+    approvals, bonuses = listed(pay, standing)
     for name in finishers:
         assert (approvals[name] + (name in rewarded), bonuses[name]) == (1, Decimal("0.74"))
     assert not approvals.keys() & rewarded
