@@ -26,6 +26,11 @@ if TYPE_CHECKING:
 
 KeyText = Annotated[str, StringConstraints(max_length=64)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
+TWIN_KEYS = {
+    f"{row}{digit}": f"{other}{digit}"
+    for row, other in (("Digit", "Numpad"), ("Numpad", "Digit"))
+    for digit in range(10)
+}
 
 MEASURED_COLUMNS = {
     "key": "The character that the key press produced.",
@@ -51,12 +56,19 @@ class CategorizeRecord(Record):
     display_width_px: Annotated[float, Field(ge=0, le=1e6)] | None = None
 
 
+def label_of_key(code: str | None, cell: Cell) -> str | None:
+    """A digit counts on the top row and on the keypad, unless each has a meaning of its own."""
+    labels = cell.label_of_code
+    return labels.get(code or "") or labels.get(TWIN_KEYS.get(code or "", ""))
+
+
 def response_and_feedback(
     trial: PlannedTrial, record: StoredRecord, cell: Cell
 ) -> tuple[str | None, str | None]:
     """The label that the person chose, and the one that they were really shown."""
     shown = trial.feedback if record["feedback_shown"] else None
-    return cell.label_of_code.get(record["code"]), shown
+    answered = record["outcome"] == "answered"
+    return label_of_key(record["code"], cell) if answered else None, shown
 
 
 class Adaptive(Settings):
@@ -140,7 +152,9 @@ class Categorize(Phase):
 
     def check(self, trial: PlannedTrial, record: CategorizeRecord, cell: Cell) -> None:
         answered = record.outcome == "answered"
-        if answered != (record.code in cell.label_of_code):
+        # Either outcome stands for a key's twin: it is what the person was told.
+        possible = {record.code in cell.label_of_code, label_of_key(record.code, cell) is not None}
+        if answered not in possible:
             raise ValueError("outcome must be 'answered' exactly when code is a response key")
         if (record.outcome == "timeout") != (record.rt_ms is None):
             raise ValueError("rt_ms must be null exactly when outcome is 'timeout'")

@@ -1,13 +1,19 @@
-/** Whether the person can see the task: full screen, the window's size, and leaving the tab. */
+/** Whether the person can see the task: full screen, the window, its colours, and leaving the tab. */
 
 /** @import { Stimuli } from "./protocol.js" */
 
+import { coloursAltered } from "./colours.js";
 import { sleep } from "./waiting.js";
 
 // Going full screen is animated, and the window's size and focus change until it ends.
 const FULL_SCREEN_SETTLES_MS = 700;
+// No event says that an extension has changed the page's styles.
+const COLOURS_CHECKED_EVERY_MS = 250;
 
-/** @typedef {"tab_hidden" | "window_left" | "full_screen_left" | "window_too_small" | "escape"} Cause */
+/**
+ * @typedef {"tab_hidden" | "window_left" | "full_screen_left" | "window_too_small" | "escape"
+ *   | "colours_altered" | "sound_stopped"} Cause
+ */
 
 export class Interruption extends Error {}
 
@@ -42,6 +48,9 @@ export function watchAttention(stimuli, report, signal) {
   const checkShown = () => document.hidden && report("tab_hidden");
   const checkFit = () => fits(stimuli) || report("window_too_small");
   const checkFullScreen = () => document.fullscreenElement || report("full_screen_left");
+  const checkColours = () => coloursAltered(stimuli) && report("colours_altered");
+  const timer = setInterval(checkColours, COLOURS_CHECKED_EVERY_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
   addEventListener("visibilitychange", checkShown, options);
   addEventListener("pagehide", () => report("tab_hidden"), options);
   addEventListener("resize", checkFit, options);

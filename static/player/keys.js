@@ -62,6 +62,26 @@ export function listenForKeys(signal) {
 }
 
 /**
+ * The physical keys that count as the response key `code`. A digit is on the top row and on the
+ * keypad, and either will do, unless the study gives each a meaning of its own.
+ * @param {string} code
+ * @param {ResponseKey[]} keys
+ */
+export function codesFor(code, keys) {
+  const twin = code.replace(/^(Digit|Numpad)/, (row) => (row === "Digit" ? "Numpad" : "Digit"));
+  return keys.some((key) => key.code === twin) ? [code] : [code, twin];
+}
+
+/**
+ * The response key, if any, that a physical key counts as.
+ * @param {unknown} pressed
+ * @param {ResponseKey[]} keys
+ */
+export function responseKey(pressed, keys) {
+  return keys.find(({ code }) => codesFor(code, keys).some((each) => each === pressed))?.code;
+}
+
+/**
  * What is printed on a key: as found by the key check, or else as on a QWERTY keyboard.
  * @param {string} code
  * @param {Memory} memory

@@ -4,6 +4,13 @@
 /** @import { Outbox } from "./outbox.js" */
 /** @import { TrialRecord } from "./protocol.js" */
 
+/**
+ * @typedef {object} Progress What a trial that is cut off hands on to its next attempt.
+ * @property {number} trial
+ * @property {number} gap_ms The longest interruption just before or during it.
+ * @property {number} spent_ms
+ */
+
 export class Ledger {
   #memory;
   #outbox;
@@ -27,27 +34,29 @@ export class Ledger {
   }
 
   /**
+   * @param {number} trial
+   * @returns {Progress | undefined} If it was begun and cut off.
+   */
+  progressOf(trial) {
+    const progress = this.#memory.get("progress");
+    return progress?.trial === trial ? progress : undefined;
+  }
+
+  /**
    * Keeps what is to be sent if the trial never ends, even if the browser crashes.
    * @param {TrialRecord} record
    */
   draft(record) {
     this.#memory.set("draft", record);
-    this.noteActivity();
-  }
-
-  /** @param {TrialRecord} record */
-  save(record) {
-    this.#commit(record);
-    this.noteActivity();
   }
 
   sendDraft() {
     const draft = this.#memory.get("draft");
-    if (draft) this.#commit({ ...draft, interrupted: true });
+    if (draft) this.save({ ...draft, interrupted: true });
   }
 
   /** @param {TrialRecord} record */
-  #commit(record) {
+  save(record) {
     if (!this.isDone(record.trial)) {
       this.#outbox.add(record);
       this.#reached = record.trial;
@@ -56,7 +65,12 @@ export class Ledger {
     this.#memory.delete("draft");
   }
 
-  noteActivity() {
+  /**
+   * The person is at the task now. Any gap counts from the last such note.
+   * @param {Progress} progress
+   */
+  noteActivity(progress) {
+    this.#memory.set("progress", progress);
     this.#memory.set("active-at", Date.now());
   }
 
@@ -65,7 +79,12 @@ export class Ledger {
     this.#memory.delete("active-at");
   }
 
-  /** How long it is since the person was last at the task. */
+  /** Whether time away from the task counts as a gap. */
+  get midTask() {
+    return this.#memory.get("active-at") !== undefined;
+  }
+
+  /** How long it is since the person was last at the task. Their clock may have been set back. */
   get idle_ms() {
     const now_ms = Date.now();
     return Math.max(0, now_ms - (this.#memory.get("active-at") ?? now_ms));

@@ -1,13 +1,36 @@
 /** Sounds, played through Web Audio so that their onset is known. */
 
+import { Deferred, sleep } from "./waiting.js";
+
 // Time for the audio thread to take a sound before it is due.
 const LEAD_S = 0.03;
+// More than any wireless headphones add to the latency that the browser states.
+const MOST_UNSTATED_LATENCY_S = 0.5;
+// A sound that is this long overdue has lost its device, though no event may say so.
+const OVERDUE_MS = 1000;
 
 /** @type {AudioContext | undefined} */
 let shared;
+let heard = false;
 
 export function audio() {
   return (shared ??= new AudioContext({ latencyHint: "interactive" }));
+}
+
+/** The person has shown that they hear what is played. */
+export function noteHeard() {
+  heard = true;
+}
+
+export function soundWorks() {
+  return heard && audio().state === "running";
+}
+
+/** A context that has lost its device may never resume, so the next sound gets a new one. */
+export function resetAudio() {
+  shared?.close().catch(() => {});
+  shared = undefined;
+  heard = false;
 }
 
 /** @param {string} url */
@@ -21,17 +44,44 @@ export async function decodeSound(blob) {
 }
 
 /**
+ * How long from now the sample at `currentTime` will be heard. The output timestamp gives that
+ * most exactly, where it is credible: Firefox subtracts the latency from both of its times, and
+ * Safari from 15.1 to early 2024 divides `contextTime` by the sample rate.
+ * @param {AudioContext} context
+ * @param {number} now_s Its `currentTime`.
+ * @param {number} now_ms
+ */
+function latencyS(context, now_s, now_ms) {
+  const { baseLatency = 0, outputLatency = 0 } = context;
+  const { contextTime = 0, performanceTime = 0 } = context.getOutputTimestamp();
+  const stated_s = baseLatency + outputLatency;
+  const stamped_s = now_s - contextTime - (now_ms - performanceTime) / 1000;
+  const credible = stamped_s > outputLatency / 2 && stamped_s < stated_s + MOST_UNSTATED_LATENCY_S;
+  return credible ? stamped_s : stated_s;
+}
+
+/**
  * @param {AudioBuffer} buffer
  * @param {AbortSignal} signal Silences it.
- * @returns {number} When the browser expects it to be heard, on the clock of key events.
+ * @returns {{onset_ms: number, whole: Promise<boolean>}} When the browser expects it to be heard,
+ *   on the clock of key events, and whether it was played to its end without a stop.
  */
 export function playSound(buffer, signal) {
   const context = audio();
   const source = new AudioBufferSourceNode(context, { buffer });
-  const start_s = context.currentTime + LEAD_S;
+  const [now_s, now_ms] = [context.currentTime, performance.now()];
+  const length_s = LEAD_S + buffer.duration;
   source.connect(context.destination);
-  source.start(start_s);
+  source.start(now_s + LEAD_S);
   signal.addEventListener("abort", () => source.stop());
-  const { contextTime = 0, performanceTime = 0 } = context.getOutputTimestamp();
-  return performanceTime + 1000 * (start_s - contextTime);
+
+  /** @type {Deferred<boolean>} */
+  const whole = new Deferred();
+  source.addEventListener("ended", () => whole.resolve(true));
+  context.addEventListener("statechange", () => whole.resolve(false), { signal });
+  sleep(1000 * length_s + OVERDUE_MS).then(() =>
+    whole.resolve(context.currentTime >= now_s + length_s),
+  );
+  const onset_ms = now_ms + 1000 * (LEAD_S + latencyS(context, now_s, now_ms));
+  return { onset_ms, whole: whole.promise };
 }

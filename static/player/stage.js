@@ -4,6 +4,7 @@
 /** @import { Thread } from "./frames/thread.js" */
 /** @import { Stimuli } from "./protocol.js" */
 
+import { channels } from "./colours.js";
 import { find } from "./dom.js";
 import { startThread } from "./frames/thread.js";
 import { abortable, Deferred } from "./waiting.js";
@@ -30,7 +31,7 @@ import { abortable, Deferred } from "./waiting.js";
  * @param {string} background As #rrggbb.
  */
 function inkOn(background) {
-  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(background.slice(at, at + 2), 16));
+  const [red, green, blue] = channels(background);
   return 0.299 * red + 0.587 * green + 0.114 * blue > 117 ? "#000000" : "#ffffff";
 }
 

@@ -32,15 +32,17 @@ const RESIZE_SETTLES_MS = 300;
  * @property {(url: string) => string} imageUrl For an `<img>`; it works without the network.
  * @property {(kind: string, detail?: Detail) => void} log
  * @property {(trial: number) => boolean} isDone
+ * @property {() => boolean} midTask Whether time away from the trials counts as a gap.
  * @property {(play: (planned: P["trials"][number], trial: Trial) => Promise<void>) => Promise<void>} eachTrial
  */
 
 /**
  * @typedef {object} PhaseModule
  * @property {(context: PhaseContext<any>) => Promise<void>} run
- * @property {(context: PhaseContext<any>) => Promise<void>} [prepare] Checks before its trials.
+ * @property {(context: PhaseContext<any>) => Promise<void>} [prepare] Checks before its trials,
+ *   and again after each interruption.
  * @property {(context: PhaseContext<any>) => HTMLElement} [legend] Its response keys.
- * @property {boolean} [selfPaced]
+ * @property {boolean} [selfPaced] Its trials wait for the person, and so need no lead-in.
  * @property {URL} [stylesheet]
  */
 
@@ -76,17 +78,22 @@ function logResizing(runner, signal) {
 }
 
 /**
+ * A phase without instructions of its own has those of its kind, if there are any.
  * @param {Run} run
  * @param {Phase} phase
  */
 async function introduce({ view, ledger, script }, phase) {
-  if (ledger.isDone(phase.trials[0].trial)) return;
+  const first = phase.trials[0].trial;
+  if (ledger.isDone(first) || ledger.progressOf(first)) return;
   const own = paragraphs(view.words.fill(phase.instructions));
-  if (phase === script.phases[0]) {
-    await view.ask(view.page("instructions", own));
-  } else if (own.length) {
+  const usual = `${phase.kind}_instructions`;
+  const pages = [];
+  if (phase === script.phases[0]) pages.push(view.page("instructions", own));
+  else if (own.length) pages.push({ heading: view.text("phase_heading"), content: own });
+  if (!own.length && usual in script.text) pages.push(view.page(usual));
+  for (const page of pages) {
     ledger.noteBreak();
-    await view.ask({ screen: "instructions", heading: view.text("phase_heading"), content: own });
+    await view.ask({ ...page, screen: "instructions" });
   }
 }
 
@@ -117,9 +124,11 @@ export async function performTask(run) {
       ...{ phase, script, view, memory, api, assets, stage, log },
       imageUrl: (url) => assets.imageUrls.get(url) ?? url,
       isDone: (trial) => ledger.isDone(trial),
+      midTask: () => ledger.midTask,
       eachTrial: (play) =>
         runner.eachTrial(phase.trials, play, {
           selfPaced,
+          prepare: () => prepare?.(context),
           legend: legend && (() => legend(context)),
         }),
     };

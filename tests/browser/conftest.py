@@ -3,7 +3,14 @@ from functools import partial
 
 import pytest
 
-from tests.support.browser import Player, add_quick_study, chromium, guarded_context, quick_source
+from tests.support.browser import (
+    Player,
+    add_quick_copy,
+    add_quick_study,
+    chromium,
+    guarded_context,
+    quick_source,
+)
 from tests.support.server import Server
 
 
@@ -25,6 +32,12 @@ def server(tmp_path_factory):
 def new_study(server):
     """Takes changes to a study of four quick trials, and gives its link."""
     return partial(add_quick_study, server)
+
+
+@pytest.fixture
+def shortened(server):
+    """Takes a built-in study's name and changes to it, and gives the link to a quick copy."""
+    return partial(add_quick_copy, server)
 
 
 @pytest.fixture

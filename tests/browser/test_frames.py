@@ -7,7 +7,7 @@ import pytest
 from tests.support.browser import guarded_context
 
 # A blank, a stimulus and a mask, on a screen whose frames come at the given times.
-RUN_LOOP = """async ([times_ms, delays_ms]) => {
+RUN_LOOP = """async ([times_ms, delays_ms, stimulus_ms]) => {
     const { FrameLoop } = await import("/static/player/frames/loop.js");
     const painted = [], reports = [];
     let onFrame, now_ms;
@@ -16,7 +16,7 @@ RUN_LOOP = """async ([times_ms, delays_ms]) => {
         (report) => reports.push({...report, now_ms}),
         {requestFrame: (callback) => (onFrame = callback), now_ms: () => now_ms},
     );
-    const steps = [["blank", 1000], ["stimulus", 200], ["mask", 0]];
+    const steps = [["blank", 1000], ["stimulus", stimulus_ms], ["mask", 0]];
     loop.play(steps.map(([image, ms]) => ({id: image, image, ms})));
     for (const stamp_ms of times_ms) {
         now_ms = stamp_ms + (delays_ms[Math.round(stamp_ms)] ?? 0);
@@ -32,13 +32,20 @@ RUN_LOOP = """async ([times_ms, delays_ms]) => {
 }"""
 RATES_HZ = [30, 59.94, 60, 75, 120, 144, 240]
 
+WEBKIT_PAGE = 'Object.defineProperty(navigator, "vendor", {value: "Apple Computer, Inc."})'
+WEBKIT_WORKER = """
+    self.requestAnimationFrame = (callback) => setTimeout(() => callback(performance.now()), 15);
+"""
+
 
 @pytest.fixture(scope="module")
 def measure(browser, server):
     with guarded_context(browser) as context:
         page = context.new_page()
         page.goto(f"{server.url}/healthz")
-        yield lambda times_ms, delays_ms=None: page.evaluate(RUN_LOOP, [times_ms, delays_ms or {}])
+        yield lambda times_ms, delays_ms=None, stimulus_ms=200: page.evaluate(
+            RUN_LOOP, [times_ms, delays_ms or {}, stimulus_ms]
+        )
 
 
 def frames(hz, until_ms=1500, from_ms=0):
@@ -98,3 +105,22 @@ def test_without_offscreen_canvas_the_loop_runs_on_the_main_thread(player, new_s
         assert record["outcome"] == "answered"
         assert record["stimulus_ms"] >= 200 - record["frame_ms"] / 2 - 0.01
         assert record["stimulus_frames"] > record["dropped_frames"] >= 0
+
+
+def test_in_webkit_frames_are_the_displays_and_not_a_timers(player, new_study):
+    def with_webkits_timer(route):
+        route.fulfill(response=(real := route.fetch()), body=WEBKIT_WORKER + real.text())
+
+    player.page.add_init_script(WEBKIT_PAGE)
+    player.page.context.route("**/frames/worker.js", with_webkits_timer)
+    player.begin(new_study(timing={"stimulus_ms": 200})).answer(1, 2)
+    for record in player.records(2):
+        refreshes = record["frame_ms"] / (1000 / 60)  # more than one on a busy computer
+        assert refreshes == pytest.approx(round(refreshes), abs=0.02)
+    assert player.events("frame_loop")[0]["detail"] == {"thread": "main"}
+
+
+def test_a_step_never_ends_before_it_began(measure):
+    """The frame after a late one can bear an earlier time than the late one was drawn at."""
+    found = measure([*frames(60, 1010), 1012, 1050], {"1000": 17}, stimulus_ms=1)
+    assert found["ms"] > 0

@@ -1,23 +1,11 @@
 """The sort, rate and match phases, in the built-in studies that use them."""
 
-import pytest
 from playwright.sync_api import expect
 
 from catlab.app.studies.rows import run_rows
-from tests.support.browser import QUICK, serious_violations
-from tests.support.studies import add_study, study_source
+from tests.support.browser import serious_violations
 
 QUICK_RATINGS = {"kind": "rate", "items": 3, "item_ms": 50, "fixation_ms": 20, "blank_ms": 20}
-
-
-@pytest.fixture
-def shortened(server):
-    def link(base, name, **changes):
-        quick = {key: QUICK[key] for key in ("timing", "rules", "device")}
-        add_study(server.lab, study_source(base, name=name, **quick, **changes), draw=True)
-        return f"{server.url}/s/{name}"
-
-    return link
 
 
 def card(page, number):
@@ -51,7 +39,7 @@ def reload_to(player, screen):
 
 def test_free_sort_from_consent_to_code(player, shortened):
     phases = [{"kind": "sort", "items": 6}, QUICK_RATINGS]
-    page = player.open(shortened("free-sort", "short-sort", phases=phases)).go_to("sort").page
+    page = player.open(shortened("free-sort", phases=phases)).go_to("sort").page
     drag(page, 1, 1)
     drag(page, 2, 2)
     card(page, 3).click()
@@ -99,7 +87,7 @@ def test_free_sort_from_consent_to_code(player, shortened):
 def test_many_categories_from_consent_to_code(player, shortened):
     phases = [{"kind": "categorize", "blocks": 1}, {"kind": "match", "trials": 2}]
     stimuli = {"per_category": 1, "training_items": 1, "held_out": 2}
-    player.begin(shortened("many-categories", "short-match", phases=phases, stimuli=stimuli))
+    player.begin(shortened("many-categories", phases=phases, stimuli=stimuli))
     player.answer(1, 2, 3, 4, 5)
     page, cell = player.go_to("match").page, player.cell
 
@@ -112,7 +100,7 @@ def test_many_categories_from_consent_to_code(player, shortened):
     reload_to(player, "match")
     assert places(page) == [2, 0, 1, 0, 0]
     card(page, 2).focus()
-    press(page, "3", "4", "5")
+    press(page, "3", "Numpad4", "5")
     player.click()
 
     player.wait_for_element('[data-trial="7"] .tray [data-item="5"]')

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from catlab.app.phases.categorize import CategorizeRecord
 from tests.support.studies import blocks
 
 WARNING_CASES = json.loads((Path(__file__).parents[1] / "app" / "warning_cases.json").read_text())
@@ -192,3 +193,34 @@ def test_the_player_passes_the_shared_warning_cases(player, new_study):
         WARNING_CASES,
     )
     assert found == [case["warnings_after"] for case in WARNING_CASES]
+
+
+def test_a_digit_counts_on_the_top_row_and_on_the_keypad(player, new_study):
+    player.open(new_study(keys={"codes": ["Digit1", "Numpad2"]})).go_to("key-check")
+    twins = {"Digit1": "Numpad1", "Numpad2": "Digit2"}
+    for code in twins.values():
+        player.page.keyboard.press(code)
+    assert player.screen != "key-check"
+    player.click(on="ready")
+    pressed = [twins[player.right_key(number)] for number in range(1, 5)]
+    for number, code in enumerate(pressed, 1):
+        player.answer(number, key=code)
+    player.finish()
+    assert values(player.records(), "outcome", "code") == [("answered", code) for code in pressed]
+    assert {seen["caption"][:7] for seen in player.screens_seen("feedback")} == {"Correct"}
+    assert player.run.accuracy == 1
+
+
+def test_the_two_keys_of_a_digit_may_mean_different_things(player, new_study):
+    player.begin(new_study(keys={"codes": ["Digit1", "Numpad1"]})).answer(1, 2, 3, 4)
+    player.finish()
+    assert {seen["caption"][:7] for seen in player.screens_seen("feedback")} == {"Correct"}
+    assert player.run.accuracy == 1
+
+
+def test_a_keypad_press_that_was_refused_stays_no_response(player, new_study):
+    cell = player.open(new_study(keys={"codes": ["Digit1", "Digit2"]})).go_to("ready").cell
+    refused = {"outcome": "invalid_key", "code": "Numpad1", "feedback_shown": False}
+    record = CategorizeRecord(trial=1, started_at_ms=0, rt_ms=500, **refused)
+    cell.phases[0].check(cell.trials[0], record, cell)
+    assert cell.phases[0].rows(cell.trials[0], record.model_dump(), cell)[0]["response"] is None

@@ -2,6 +2,7 @@
 
 import tomllib
 
+import pytest
 import tomlkit
 
 from tests.support.browser import quick_source, serious_violations
@@ -13,10 +14,36 @@ LISTEN = """
     const start = AudioBufferSourceNode.prototype.start;
     AudioBufferSourceNode.prototype.start = function (when) {
         if (this.context.state === "running") played_s.push(this.buffer.duration);
+        window.speakers = this.context;
         start.call(this, when);
     };
 """
 BEEP_PERIOD_S = 0.45
+TONES = {"family": "tones", "duration_ms": 120, "per_category": 2, "block_trials": 4}
+
+# A minute into the audio clock and two into the page's, with speakers that are 200 ms behind.
+ONSET = """async ([stamp, outputLatency]) => {
+    const { audio, playSound } = await import("/static/player/sound.js");
+    const stated = {currentTime: 60, baseLatency: 0, outputLatency: outputLatency ?? undefined};
+    for (const [name, value] of Object.entries(stated)) {
+        Object.defineProperty(audio(), name, {value});
+    }
+    audio().getOutputTimestamp = () => ({contextTime: stamp[0], performanceTime: stamp[1]});
+    performance.now = () => 120_000;
+    let due_s;
+    AudioBufferSourceNode.prototype.start = (when) => (due_s = when);
+    const buffer = new AudioBuffer({length: 1, sampleRate: 48_000});
+    const { onset_ms } = playSound(buffer, new AbortController().signal);
+    return onset_ms - 120_000 - 1000 * (due_s - 60);
+}"""
+OLD_SAFARI = """{
+    const right = AudioContext.prototype.getOutputTimestamp;
+    AudioContext.prototype.getOutputTimestamp = function () {
+        const stamp = right.call(this);
+        return {...stamp, contextTime: stamp.contextTime / this.sampleRate};
+    };
+    delete AudioContext.prototype.outputLatency;
+}"""
 
 
 def link_to(server, stimuli, **changes):
@@ -27,8 +54,7 @@ def link_to(server, stimuli, **changes):
 def test_tones_are_played_after_a_volume_check(player, server):
     page = player.page
     page.add_init_script(LISTEN)
-    tones = {"family": "tones", "duration_ms": 120, "per_category": 2, "block_trials": 4}
-    player.open(link_to(server, tones)).go_to("volume")
+    player.open(link_to(server, TONES)).go_to("volume")
     assert not serious_violations(page)
 
     def listen():
@@ -49,6 +75,84 @@ def test_tones_are_played_after_a_volume_check(player, server):
     for record in player.records(2):
         assert (record["outcome"], round(record["stimulus_ms"])) == ("answered", 120)
         assert 50 < record["rt_ms"] < 90_000
+
+
+def pass_volume_check(player):
+    before = player.go_to("volume").page.evaluate("played_s.length")
+    player.click("play")
+    heard_s = player.wait_until(lambda: player.page.evaluate("played_s")[before:])
+    player.click(f"heard-{round(heard_s[0] / BEEP_PERIOD_S)}")
+    return player.go_to("ready", "interrupted")
+
+
+def wait_for_end_of_sound(player, number):
+    player.wait_for_element(f'[data-trial="{number}"][data-screen="mask"]')
+
+
+@pytest.mark.parametrize(
+    ("stamp", "stated_s", "latency_ms"),
+    [
+        pytest.param((59.795, 119_995), 0.19, 200, id="chromium"),
+        pytest.param((59.8, 119_800), 0.2, 200, id="firefox"),
+        pytest.param((59.795, 119_995), None, 200, id="safari"),
+        pytest.param((59.795 / 48_000, 119_995), None, 0, id="old-safari"),
+        pytest.param((0, 0), 0.2, 200, id="no-stamp-yet"),
+    ],
+)
+def test_the_onset_allows_for_the_latency(player, server, stamp, stated_s, latency_ms):
+    page = player.open(f"{server.url}/healthz").page
+    assert page.evaluate(ONSET, [stamp, stated_s]) == pytest.approx(latency_ms, abs=0.01)
+
+
+def test_answers_count_in_old_safari(player, server):
+    player.page.add_init_script(LISTEN + OLD_SAFARI)
+    pass_volume_check(player.open(link_to(server, TONES))).click()
+    player.wait_for_trial(1)
+    player.wait_until(lambda: player.page.evaluate("played_s.length") == 2)
+    player.page.evaluate("""() => new Promise((done) => {
+        const heard_s = speakers.currentTime + 0.3;
+        setInterval(() => speakers.currentTime > heard_s && done(), 10);
+    })""")
+    player.page.keyboard.press("KeyF")
+    player.page.keyboard.press("Escape")
+    assert player.records(1)[0]["outcome"] == "answered"
+
+
+def test_no_trial_is_spent_while_the_sound_is_off(player, server):
+    player.page.add_init_script(LISTEN)
+    pass_volume_check(player.open(link_to(server, TONES))).click()
+    wait_for_end_of_sound(player, 1)
+    player.page.evaluate("speakers.suspend()")
+    player.answer(1)
+    player.wait_for_element('[data-screen="volume"], [data-trial="2"][data-screen="stimulus"]')
+    assert "check your sound again" in player.text
+    assert player.events("sound_stopped")[0]["trial"] == 2
+    assert len(player.records(1)) == 1
+
+    pass_volume_check(player).click()
+    wait_for_end_of_sound(player, 2)
+    player.answer(2)
+    assert [(r["outcome"], r["gap_ms"] > 0) for r in player.records(2)] == [
+        ("answered", False),
+        ("answered", True),
+    ]
+
+
+@pytest.mark.parametrize("announced", [True, False])
+def test_a_sound_that_stops_midway_is_an_interruption(player, server, announced):
+    """A device that goes away can stop the audio clock with no change of state."""
+    player.page.add_init_script(f"""{LISTEN}
+        const listen = AudioBufferSourceNode.prototype.start;
+        AudioBufferSourceNode.prototype.start = function (when) {{
+            listen.call(this, when + (played_s.length === 1 ? 600 : 0));
+            if (played_s.length !== 2) return;
+            if ({int(announced)}) return void speakers.suspend();
+            Object.defineProperty(speakers, "currentTime", {{value: when}});
+        }};
+    """)
+    pass_volume_check(player.open(link_to(server, TONES, timing={"deadline_ms": 200}))).click()
+    assert player.wait_for("volume", "questions") == "volume"
+    assert [record["interrupted"] for record in player.records(1)] == [True]
 
 
 def test_three_named_categories(player, server):

@@ -3,7 +3,7 @@
 import pytest
 
 from catlab.app.studies.rows import run_rows
-from tests.browser.test_sounds import BEEP_PERIOD_S, LISTEN
+from tests.browser.test_sounds import LISTEN, pass_volume_check
 from tests.support.browser import QUICK, serious_violations
 from tests.support.studies import add_study, study_source
 
@@ -73,9 +73,7 @@ def test_rb_ii_through_a_reload(player, server, study):
 
     def start():
         if study == "rb-ii-tones":
-            player.go_to("volume").click("play")
-            beeps_s = player.wait_until(lambda: page.evaluate("played_s"))[0]
-            player.click(f"heard-{round(beeps_s / BEEP_PERIOD_S)}")
+            pass_volume_check(player)
         player.go_to("ready", "interrupted")
         assert not serious_violations(page)
         player.click()

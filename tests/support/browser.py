@@ -4,13 +4,15 @@ import itertools
 import os
 import re
 import shutil
-from contextlib import contextmanager
+import subprocess
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Error, sync_playwright
 
 from catlab.app.store.runs import cell_of, run_by_token
 from catlab.app.store.trials import events_of, records_of
+from tests.support.server import wait_for
 from tests.support.studies import add_study, blocks, merged, study_source
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
@@ -21,6 +23,7 @@ PATIENCE_MS = 90_000  # no test of speed
 LAN_HOST = "lab.test"
 OFF_LOOPBACK = re.compile(r"^(https?|wss?)://(?!(127\.0\.0\.1|localhost|lab\.test)[:/])")
 HOST_RULES = f"MAP {LAN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+HELD_TO_LOOPBACK = [f"--host-resolver-rules={HOST_RULES}", "--no-proxy-server"]
 
 # Blocks of four trials that wait for their answer and waste no time after it.
 QUICK = {
@@ -67,13 +70,55 @@ SET_HIDDEN = """hidden => {
 }"""
 
 
+def chromium_path():
+    """The one in CATLAB_CHROMIUM or on the PATH. None stands for Playwright's own."""
+    return os.environ.get("CATLAB_CHROMIUM") or shutil.which("chromium")
+
+
 @contextmanager
 def chromium():
-    """The one in CATLAB_CHROMIUM or on the PATH, or else Playwright's own."""
-    path = os.environ.get("CATLAB_CHROMIUM") or shutil.which("chromium")
-    arguments = [f"--host-resolver-rules={HOST_RULES}", "--no-proxy-server"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=arguments)
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=HELD_TO_LOOPBACK)
+
+
+@contextmanager
+def windowed_chromium(browser_type, folder):
+    """Chromium on a display of its own. Gives its page, and a function that runs xdotool there.
+
+    Focus and visibility are real once Playwright has let go, with `page.context.browser.close()`.
+    """
+    for program in ("Xvfb", "xdotool"):
+        assert shutil.which(program), f"{program} is not installed; see .ci/install-programs"
+    with ExitStack() as stack:
+
+        def start(*command, **options):
+            process = stack.enter_context(subprocess.Popen(command, text=True, **options))
+            stack.callback(process.terminate)
+            return process
+
+        screen = "{width}x{height}x24".format(**LAPTOP)
+        xvfb = start("Xvfb", "-displayfd", "1", "-screen", "0", screen, stdout=subprocess.PIPE)
+        env = os.environ | {"DISPLAY": f":{int(xvfb.stdout.readline())}"}
+        start(
+            chromium_path() or browser_type.executable_path,
+            *HELD_TO_LOOPBACK,
+            *("--no-sandbox", "--no-first-run", "--ozone-platform=x11", "--password-store=basic"),
+            *("--disable-background-networking", "--disable-dev-shm-usage"),
+            *("--window-position=0,0", "--window-size={width},{height}".format(**LAPTOP)),
+            *(f"--user-data-dir={folder}", "--remote-debugging-port=0", "about:blank"),
+            env=env,
+            stderr=subprocess.DEVNULL,
+        )
+        port_file = folder / "DevToolsActivePort"
+        port = wait_for(lambda: port_file.exists() and port_file.read_text().split(), "Chromium")[0]
+        browser = browser_type.connect_over_cdp(f"http://127.0.0.1:{port}")
+        stack.callback(browser.close)
+        browser.contexts[0].set_default_timeout(PATIENCE_MS)
+
+        def xdotool(*words):
+            return subprocess.check_output(["xdotool", *words], env=env, text=True).strip()
+
+        yield browser.contexts[0].pages[0], xdotool
 
 
 @contextmanager
@@ -122,6 +167,13 @@ def add_quick_study(server, status="open", **changes):
     """The link to a new study of QUICK trials."""
     study = add_study(server.lab, quick_source(**changes), status=status, draw=True)
     return f"{server.url}/s/{study.name}"
+
+
+def add_quick_copy(server, base, **changes):
+    """The link to a new copy of a built-in study, with QUICK timing."""
+    quick = {key: QUICK[key] for key in ("timing", "rules", "device")}
+    source = study_source(base, name=f"study-{next(_study_numbers)}", **merged(quick, changes))
+    return f"{server.url}/s/{add_study(server.lab, source, draw=True).name}"
 
 
 class Player:
@@ -186,7 +238,7 @@ class Player:
 
     def begin(self, link):
         """Up to the first trial that is still to be done."""
-        self.open(link).go_to("ready")
+        self.open(link).go_to("ready", "interrupted")
         self.click()
         return self
 

@@ -3,7 +3,7 @@
 /** @import { Context } from "../phases/categorize.js" */
 /** @import { Trial } from "../trial.js" */
 
-import { playSound } from "../sound.js";
+import { playSound, resetAudio } from "../sound.js";
 
 /**
  * @typedef {object} Presentation
@@ -29,13 +29,20 @@ export function present({ phase, script, stage, assets }, url, trial) {
   const sound = assets.sounds.get(url);
   if (sound) {
     const stimulus_ms = rounded(1000 * sound.duration);
-    const onset_ms = playSound(sound, trial.signal);
+    const { onset_ms, whole } = playSound(sound, trial.signal);
     const [heard] = trial.play([
       { screen: "stimulus", fixation: true, ms: onset_ms - performance.now() + stimulus_ms },
       { screen: "mask", fixation: true, ms: 0 },
     ]);
-    const measured = trial.wait(heard.ended.then(() => ({ stimulus_ms })));
-    return { onset_ms: Promise.resolve(onset_ms), measured };
+    const measured = trial.wait(whole).then(async (isWhole) => {
+      if (!isWhole) {
+        resetAudio();
+        trial.interrupt("sound_stopped");
+      }
+      await heard.ended;
+      return { stimulus_ms };
+    });
+    return { onset_ms: Promise.resolve(onset_ms), measured: trial.wait(measured) };
   }
   const [shown] = trial.play([
     { screen: "stimulus", image: url, ms: phase.stimulus_ms },

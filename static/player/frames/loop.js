@@ -109,7 +109,7 @@ export class FrameLoop {
    * @param {number} at_ms
    */
   #isDue({ step, onset_ms }, at_ms) {
-    return at_ms - onset_ms >= step.ms - this.#rate.frame_ms / 2;
+    return at_ms > onset_ms && at_ms - onset_ms >= step.ms - this.#rate.frame_ms / 2;
   }
 
   /**

@@ -22,6 +22,9 @@ function nextMessage(worker) {
 }
 
 async function capableWorker() {
+  // In WebKit, which alone gives this vendor, a worker's frames come from a 15 ms timer and not
+  // from the display. Comparing the two rates would misjudge other browsers on a busy computer.
+  if (navigator.vendor === "Apple Computer, Inc.") return null;
   if (!("transferControlToOffscreen" in HTMLCanvasElement.prototype)) return null;
   const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
   if ((await nextMessage(worker))?.capable) return worker;

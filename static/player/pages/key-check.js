@@ -4,7 +4,7 @@
 /** @import { PhaseContext } from "../task.js" */
 
 import { element } from "../dom.js";
-import { keyLabel, keyList, listenForKeys } from "../keys.js";
+import { keyLabel, keyList, listenForKeys, responseKey } from "../keys.js";
 import { childOf } from "../waiting.js";
 
 const ROWS = ["1234567890", "QWERTYUIOP", "ASDFGHJKL", "ZXCVBNM"].map((row) =>
@@ -49,13 +49,14 @@ export async function checkKeys({ view, script, memory }) {
   const labels = {};
   while (Object.keys(labels).length < caps.size) {
     const press = await keys.next();
-    const cap = caps.get(press.code);
+    const code = responseKey(press.code, script.keys) ?? press.code;
+    const cap = caps.get(code);
     if (cap) {
-      cap.textContent = labels[press.code] = printedLabel(press) ?? keyLabel(press.code, memory);
+      cap.textContent = labels[code] = printedLabel(press) ?? keyLabel(code, memory);
       cap.classList.add("confirmed");
     }
     status.textContent = cap
-      ? view.text("key_check_right", { key: labels[press.code] })
+      ? view.text("key_check_right", { key: labels[code] })
       : view.text("key_check_wrong");
   }
   listening.abort();

@@ -3,15 +3,13 @@
 /** @import { PhaseContext } from "../task.js" */
 
 import { actionButton, element } from "../dom.js";
-import { audio, playSound } from "../sound.js";
+import { audio, noteHeard, playSound, resetAudio, soundWorks } from "../sound.js";
 import { abortable, childOf, Deferred } from "../waiting.js";
 
 const COUNTS = [2, 3, 4, 5];
 const BEEP_HZ = 660;
 const BEEP_S = 0.25;
 const PERIOD_S = 0.45;
-
-let passed = false;
 
 /** @param {AudioBuffer} buffer */
 function rootMeanSquare(buffer) {
@@ -36,12 +34,13 @@ function beeps(count, amplitude) {
 }
 
 /**
- * Once in each page load, since a browser plays nothing before a click.
+ * Once in each page load, since a browser plays nothing before a click, and if the sound stops.
  * @param {PhaseContext<any>} context
  */
-export async function checkVolume({ view, assets, log }) {
-  if (passed) return;
+export async function checkVolume({ view, assets, log, midTask }) {
+  if (soundWorks()) return;
   await assets.loaded();
+  resetAudio();
   const amplitude = Math.SQRT2 * Math.max(...Array.from(assets.sounds.values(), rootMeanSquare));
   const play = actionButton("play", view.text("volume_play"));
   const choices = COUNTS.map((count) => actionButton(`heard-${count}`, String(count)));
@@ -75,8 +74,10 @@ export async function checkVolume({ view, assets, log }) {
       question.disabled = true;
     }),
   );
-  view.show(view.page("volume", [element("div", { class: "actions" }, play), question, status]));
+  const page = view.page("volume", [element("div", { class: "actions" }, play), question, status]);
+  if (midTask()) page.content.unshift(...view.prose("volume_again"));
+  view.show(page);
   await abortable(heard.promise, view.signal);
   playing.abort();
-  passed = true;
+  noteHeard();
 }

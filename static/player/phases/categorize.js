@@ -9,10 +9,10 @@ import * as captions from "../categorize/captions.js";
 import { ClosedLoop } from "../categorize/closed-loop.js";
 import { present, rounded } from "../categorize/stimulus.js";
 import { Warnings } from "../categorize/warnings.js";
-import { keyLegend, listenForKeys } from "../keys.js";
+import { keyLegend, listenForKeys, responseKey } from "../keys.js";
 import { checkKeys } from "../pages/key-check.js";
 import { checkVolume } from "../pages/volume.js";
-import { isSound } from "../sound.js";
+import { isSound, soundWorks } from "../sound.js";
 import { childOf, sleep } from "../waiting.js";
 
 // Words that ran straight into a stimulus would mask it.
@@ -100,6 +100,8 @@ async function collectResponse(context, stimulus, trial, note) {
   const { phase, script, stage } = context;
   const listening = childOf(trial.signal);
   const keys = listenForKeys(listening.signal);
+  // Before the draft, so that a sound that could not be heard does not use up its trial.
+  if (isSound(stimulus) && !soundWorks()) trial.interrupt("sound_stopped");
   note({});
   const presentation = present(context, stimulus, trial);
   const onset_ms = await presentation.onset_ms;
@@ -109,7 +111,7 @@ async function collectResponse(context, stimulus, trial, note) {
   function judge({ key, code, at_ms, trusted }) {
     const rt_ms = rounded(at_ms - onset_ms);
     if (rt_ms > phase.deadline_ms) return new Promise(() => {}); // too late to count
-    const valid = script.keys.some((each) => each.code === code);
+    const valid = responseKey(code, script.keys);
     return note({ outcome: valid ? "answered" : "invalid_key", key, code, rt_ms, trusted });
   }
   const response = trial.wait(keys.next(onset_ms).then(judge));
@@ -138,7 +140,8 @@ async function followUp(context, response, taught, trial, note) {
   const { feedback_ms, message_ms, blank_ms, blank_without_feedback_ms } = context.phase;
   const pause_ms = taught ? feedback_ms + blank_ms : blank_without_feedback_ms;
   if (response.outcome === "answered" && taught) {
-    const caption = captions.feedbackCaption(context, taught, response.code === taught);
+    const correct = responseKey(response.code, context.script.keys) === taught;
+    const caption = captions.feedbackCaption(context, taught, correct);
     const [feedback, blank] = trial.play([
       { screen: "feedback", ms: feedback_ms, caption },
       { screen: "blank", ms: blank_ms },

@@ -4,11 +4,10 @@
 /** @import { PhaseContext } from "../task.js" */
 
 import { element } from "../dom.js";
-import { keyLabel } from "../keys.js";
+import { codesFor, keyLabel } from "../keys.js";
 import { arrange } from "../pictures/arranging.js";
 
 export { stylesheet } from "../pictures/arranging.js";
-export { introduce as prepare } from "../pictures/introduction.js";
 export const selfPaced = true;
 
 /** @typedef {{code: string | null, name: string | null}} Slot */
@@ -20,12 +19,12 @@ export const selfPaced = true;
  * @param {number} index
  * @param {PhaseContext<Match>} context
  */
-function placeOf({ code, name }, index, { view, memory }) {
+function placeOf({ code, name }, index, { view, memory, script }) {
   const key = code ? keyLabel(code, memory) : String(index + 1);
   return {
     name: name ?? view.text("match_category", { key }),
     label: [element("kbd", {}, key), ...(name ? [element("bdi", {}, name)] : [])],
-    codes: code ? [code] : [`Digit${key}`, `Numpad${key}`],
+    codes: codesFor(code ?? `Digit${key}`, code ? script.keys : []),
   };
 }
 

@@ -9,9 +9,6 @@ import { actionButton, element, firstClick } from "../dom.js";
 import { listenForKeys } from "../keys.js";
 
 export { stylesheet } from "../pictures/arranging.js";
-export { introduce as prepare } from "../pictures/introduction.js";
-
-const MEMORY_KEY = "pair-begun";
 
 /**
  * @typedef {object} Rate
@@ -26,11 +23,9 @@ const MEMORY_KEY = "pair-begun";
 
 /** @param {PhaseContext<Rate>} context */
 export async function run(context) {
-  const { phase, memory } = context;
+  const { phase } = context;
   await context.eachTrial(async (planned, trial) => {
-    // Seeing a pair again teaches nothing, so one that was cut off is repeated, and marked.
-    trial.interrupted ||= memory.get(MEMORY_KEY) === planned.trial;
-    memory.set(MEMORY_KEY, planned.trial);
+    // Seeing a pair again teaches nothing, so there is no draft: one that is cut off is repeated.
     const blank = { screen: "blank", ms: phase.blank_ms };
     const [, first, , second, last] = trial.play([
       blank,
@@ -85,5 +80,11 @@ function askRating({ view, phase }, planned, trial, since_ms) {
       if (points.includes(action)) return { ...press, action };
     }
   }
-  return Promise.race([firstClick(buttons), pressed()]);
+  async function clicked() {
+    for (;;) {
+      const click = await firstClick(buttons);
+      if (click.at_ms >= since_ms) return click;
+    }
+  }
+  return Promise.race([clicked(), pressed()]);
 }

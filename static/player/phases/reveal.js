@@ -66,7 +66,6 @@ class Round {
       { signal },
     );
 
-    const began_ms = performance.now();
     await this.#pause(trial);
     let click = await this.#click(trial);
     while (unlabelled()) {
@@ -76,7 +75,7 @@ class Round {
     const { labels } = board;
     trial.save({
       outcome: "answered",
-      rt_ms: click.timeStamp - began_ms,
+      rt_ms: trial.spentBy(click.timeStamp),
       trusted: trusted && click.isTrusted,
       labels: left.map((other) => labels[other.trial]),
     });
@@ -123,8 +122,7 @@ class Round {
     const wait_ms = this.#revealed_at_ms + this.#context.phase.pause_ms - performance.now();
     if (wait_ms <= 0) return;
     this.#button.setAttribute("aria-disabled", "true");
-    await trial.wait(sleep(wait_ms));
-    this.#button.removeAttribute("aria-disabled");
+    await trial.wait(sleep(wait_ms)).finally(() => this.#button.removeAttribute("aria-disabled"));
   }
 
   /**

@@ -6,7 +6,6 @@
 import { arrange } from "../pictures/arranging.js";
 
 export { stylesheet } from "../pictures/arranging.js";
-export { introduce as prepare } from "../pictures/introduction.js";
 export const selfPaced = true;
 
 /** @param {PhaseContext<{kind: string, instructions: string, trials: Planned[]}>} context */

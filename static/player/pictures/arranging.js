@@ -11,7 +11,7 @@ export const stylesheet = new URL("pictures.css", import.meta.url);
 const MEMORY_KEY = "arranging";
 
 /** @typedef {PlannedTrial & {items: string[]}} Planned */
-/** @typedef {{trial: number, places: number[], moves: number, ms: number, trusted: boolean}} Work */
+/** @typedef {{trial: number, places: number[], moves: number, trusted: boolean}} Work */
 
 /**
  * @param {PhaseContext<Phase>} context
@@ -23,16 +23,13 @@ export async function arrange(context, { items, trial: number }, trial, layout) 
   const { view, memory, phase } = context;
   /** @type {Work | undefined} */
   const kept = memory.get(MEMORY_KEY);
-  const fresh = { trial: number, places: items.map(() => TRAY), moves: 0, ms: 0, trusted: true };
+  const fresh = { trial: number, places: items.map(() => TRAY), moves: 0, trusted: true };
   const work = kept?.trial === number ? kept : fresh;
-  trial.interrupted ||= work === kept;
-  memory.set(MEMORY_KEY, work);
-  const began_ms = performance.now() - work.ms;
 
   const allowContinue = () => (view.button("continue").disabled = work.places.includes(TRAY));
   /** @type {(places: number[], event: Event) => void} */
-  const onMove = (places, { timeStamp, isTrusted }) => {
-    Object.assign(work, { places, moves: work.moves + 1, ms: timeStamp - began_ms });
+  const onMove = (places, { isTrusted }) => {
+    Object.assign(work, { places, moves: work.moves + 1 });
     work.trusted &&= isTrusted;
     memory.set(MEMORY_KEY, work);
     allowContinue();
@@ -53,7 +50,7 @@ export async function arrange(context, { items, trial: number }, trial, layout) 
   const { at_ms, trusted } = await trial.wait(answer);
   trial.save({
     outcome: "answered",
-    rt_ms: Math.round(at_ms - began_ms),
+    rt_ms: trial.spentBy(at_ms),
     trusted: trusted && work.trusted,
     moves: work.moves,
     [layout.field]: work.places,
