@@ -60,6 +60,10 @@ class Family(BaseModel, ABC):
     def render(self, item: Item) -> bytes:
         """The item's file, of the type that `suffix` names."""
 
+    def as_new(self, unlisted: list[Item]) -> list[Item]:
+        """What a test of new items shows for these, which no list has: by default, themselves."""
+        return unlisted
+
     def render_mask(self) -> bytes | None:
         """An image to follow each stimulus, or None for an empty screen."""
         return None
@@ -76,6 +80,10 @@ class Family(BaseModel, ABC):
     @property
     def suffix(self) -> str:
         return ".webp"
+
+    @property
+    def is_sound(self) -> bool:
+        return self.suffix == ".wav"
 
     def page(self) -> Image.Image:
         """An empty image of the family's size and background, to draw on."""

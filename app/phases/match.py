@@ -57,7 +57,7 @@ class Match(Phase):
         if size > len(deck.categories):
             raise ValueError(f"a test of {size} items needs as many categories")
         unused = {item.id: item for item in deck.pool if item.id not in deck.listed}
-        new = shuffled(list(unused.values()), deck.rng)
+        new = shuffled(deck.family.as_new(list(unused.values())), deck.rng)
         piles = [[item for item in new if item.category == name] for name in deck.categories]
         trials: list[PlannedTrial] = []
         for _ in range(self.trials):

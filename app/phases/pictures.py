@@ -19,7 +19,7 @@ class UntimedRecord(Record):
 
 
 def require_images(deck: Deck, kind: str) -> None:
-    if deck.family.suffix != ".webp":
+    if deck.family.is_sound:
         raise ValueError(f"a {kind} phase needs images, and {deck.family.family} are sounds")
 
 

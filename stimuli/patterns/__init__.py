@@ -4,6 +4,7 @@ A tile has five features of seven levels. A category is a family resemblance: it
 most features with a prototype, and any feature may stray. Later categories stray more often.
 """
 
+from dataclasses import replace
 from functools import cache
 from string import ascii_uppercase
 from typing import Self
@@ -63,9 +64,28 @@ class Patterns(SampledFamily):
         return tuple(letters[: self.category_count])
 
     def items(self, rng: np.random.Generator) -> list[Item]:
-        """The test items."""
+        """The held-out items."""
         numbers = range(self.training_items, self.training_items + self.held_out)
         return [self._item(each, n) for each in range(self.category_count) for n in numbers]
+
+    def as_new(self, unlisted: list[Item]) -> list[Item]:
+        """Tiles stray so little that a held-out one may have every feature of a training tile.
+        It is then drawn again, under another id."""
+        trained = {
+            tuple(self._item(category, number).features.values())
+            for category in range(self.category_count)
+            for number in range(self.training_items)
+        }
+
+        def unseen(item: Item) -> Item:
+            category = self.categories.index(str(item.category))
+            rng = np.random.default_rng(item.look["seed"])
+            while tuple(item.features.values()) in trained:
+                features = self._features(category, rng, least_strays=1)
+                item = replace(item, id=item.id.removesuffix("n") + "n", features=features)
+            return item
+
+        return [unseen(item) for item in unlisted]
 
     def deal(self, blocks: int, rng: np.random.Generator) -> list[Block]:
         dealt: list[Block] = [[] for _ in range(blocks)]
@@ -90,25 +110,23 @@ class Patterns(SampledFamily):
     def _item(self, category: int, number: int) -> Item:
         rng = np.random.default_rng([category, number])
         name = self.categories[category]
-        levels = self._levels(category, rng)
-        return Item(
-            id=f"{name}{number + 1:03}",
-            features={
-                feature: list(names)[level]
-                for (feature, names), level in zip(FEATURES.items(), levels, strict=True)
-            },
-            category=name,
-            look={"seed": int(rng.integers(2**31))},
-        )
+        features = self._features(category, rng)
+        look = {"seed": int(rng.integers(2**31))}
+        return Item(f"{name}{number + 1:03}", features, category=name, look=look)
 
-    def _levels(self, category: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    def _features(
+        self, category: int, rng: np.random.Generator, least_strays: int = 0
+    ) -> dict[str, int | float | str]:
         """Nearer to its own prototype than to any other, so that every item has a right answer."""
         centres = prototypes(self.category_count)
         chance = np.linspace(self.least_straying, self.most_straying, len(centres))[category]
         while True:
-            strays = rng.permutation(len(FEATURES)) < min(
-                MAX_STRAYS, rng.binomial(len(FEATURES), chance)
+            strays = rng.permutation(len(FEATURES)) < np.clip(
+                rng.binomial(len(FEATURES), chance), least_strays, MAX_STRAYS
             )
             levels = (centres[category] + strays * rng.integers(1, LEVELS, len(strays))) % LEVELS
             if np.count_nonzero((centres != levels).sum(axis=1) <= strays.sum()) == 1:
-                return levels
+                return {
+                    feature: list(names)[level]
+                    for (feature, names), level in zip(FEATURES.items(), levels, strict=True)
+                }

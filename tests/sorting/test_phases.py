@@ -5,6 +5,8 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from catlab.app.simulation.records import simulate_run
 from catlab.app.studies import StudyError, parse_study
@@ -76,6 +78,29 @@ def test_matched_items_are_new_and_the_script_holds_no_label(lab, client):
     for trial in test["trials"]:
         assert (set(trial), trial["slots"]) == ({"trial", "block", "items", "slots"}, slots)
     assert not [name for name in person.cell.files if name in json.dumps(person.script)]
+
+
+def tiles_on_both_sides(**stimuli):
+    """Of each list, the features that are both trained and tested."""
+    phases = [{"kind": "categorize", "blocks": 6}, {"kind": "match", "trials": 6}]
+    source = study_source("many-categories", stimuli=stimuli, phases=phases)
+    for cell in build_design(parse_study(source)).listed_cells:
+        trained, tested = (
+            {tuple(item.features.values()) for t in cell.trials_of(kind) for item in t.items}
+            for kind in ("categorize", "match")
+        )
+        yield from trained & tested
+
+
+def test_no_matched_tile_has_the_features_of_a_training_tile():
+    assert list(tiles_on_both_sides()) == []
+
+
+@settings(max_examples=8)
+@given(st.sampled_from([0, 0.05, 0.9]), st.sampled_from([0, 0.4, 0.9]), st.integers(4, 200))
+def test_matched_tiles_are_new_however_little_tiles_stray(least, most, items):
+    stimuli = {"least_straying": least, "most_straying": most, "training_items": items}
+    assert list(tiles_on_both_sides(**stimuli)) == []
 
 
 def test_a_slot_stands_for_the_category_of_its_key():

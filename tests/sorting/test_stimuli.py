@@ -32,11 +32,18 @@ def test_a_square_is_as_large_as_its_size_says():
 @given(st.integers(2, MAX_CATEGORIES))
 def test_every_tile_is_nearest_to_its_own_prototype(count):
     family = Patterns(category_count=count, held_out=3, most_straying=0.9)
-    for item in family.items(RNG):
+    for item in (*family.items(RNG), *family.as_new(family.items(RNG))):
         distances = strays(family, item)
         assert np.flatnonzero(distances == distances.min()).tolist() == [
             family.categories.index(item.category)
         ]
+
+
+def test_a_tile_that_is_drawn_again_gets_an_id_of_its_own():
+    family = Patterns()
+    pairs = list(zip(family.items(RNG), family.as_new(family.items(RNG)), strict=True))
+    assert sum(old != new for old, new in pairs) == 9
+    assert all((old.id == new.id) == (old == new) for old, new in pairs)
 
 
 def test_later_categories_stray_further():
