@@ -12,7 +12,7 @@ from catlab.models import ModelError
 from catlab.models.base import Model
 from catlab.models.engine.run import log_likelihood
 from catlab.models.mappings import over_mappings
-from catlab.models.priors import Parameters, Prior, parameters_at
+from catlab.models.priors import Choice, Parameters, Prior, parameters_at
 from catlab.models.registry import get_model
 from catlab.models.sampling import (
     JAGGED,
@@ -81,6 +81,17 @@ class Posterior:
             ranks = np.searchsorted(np.cumsum(self.weights[order]), (0.5, *INTERVAL))
             summaries[name] = Summary(float(values @ self.weights), *values[order[ranks]].tolist())
         return summaries
+
+    def choices(self) -> dict[str, dict[str, float]]:
+        """For each categorical parameter, the probability of each of its options."""
+        return {
+            name: {
+                option: float(self.weights[self.parameters[name] == position].sum())
+                for position, option in enumerate(prior.names)
+            }
+            for name, prior in self.model.priors(self.trials.coding).items()
+            if isinstance(prior, Choice)
+        }
 
     def draw(self, count: int, rng: np.random.Generator | None = None) -> Parameters:
         """Equally likely parameter values: random ones, or without `rng` an even spread."""

@@ -36,7 +36,9 @@ class AnyMapping(Model):
         self.model, self.points = model, model.points
 
     def priors(self, coding: Coding) -> dict[str, Prior]:
-        return {**self.model.priors(coding), "mapping": Choice(len(_mappings(coding)))}
+        # Each is named by the responses that stand for the categories, in their order.
+        names = [" ".join(order) for order in permutations(coding.categories)]
+        return {**self.model.priors(coding), "mapping": Choice(names)}
 
     def start(self, parameters: Parameters, trials: Trials) -> Any:
         key_of_category = _mappings(trials.coding)[parameters["mapping"].astype(int)].T

@@ -1,6 +1,7 @@
 """Priors. Each is its quantile function, so inference can work in the unit cube."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log
 
@@ -54,12 +55,22 @@ class MostlySmall(Prior):
 
 @dataclass(frozen=True)
 class Choice(Prior):
-    """One of the whole numbers from 0 to `options` - 1, all equally likely."""
+    """One of some equally likely options, given by their names or by how many there are.
 
-    options: int
+    The parameter's value is the option's position, from 0.
+    """
+
+    options: int | Sequence[str]
+
+    @property
+    def names(self) -> Sequence[str]:
+        if isinstance(self.options, Sequence):
+            return self.options
+        return [str(position) for position in range(self.options)]
 
     def quantile(self, share: Floats) -> Floats:
-        return np.minimum(np.floor(share * self.options), self.options - 1)
+        count = len(self.names)
+        return np.minimum(np.floor(share * count), count - 1)
 
 
 def parameters_at(priors: dict[str, Prior], shares: Floats) -> Parameters:

@@ -18,6 +18,7 @@ from catlab.models.coding import NONE
 from catlab.models.forecast import final_accuracy, forecast, forecast_at_withdrawal
 from catlab.models.inference import (
     Fits,
+    Posterior,
     fit,
     fit_all,
     half_guessing,
@@ -58,7 +59,7 @@ def describe_fits(fits: Fits) -> dict[str, Any]:
                 "probability": probabilities[name],
                 "effective_size": posterior.effective_size,
                 "reliable": posterior.reliable,
-                "parameters": {k: v._asdict() for k, v in posterior.summaries().items()},
+                **_parameters(posterior),
                 "predictions": ahead[name][0].round(DECIMALS).tolist(),
             }
             for name, posterior in fits.items()
@@ -97,6 +98,13 @@ def verdict(fits: Fits, adequacy: Adequacy, guessing: float) -> dict[str, Any]:
     if rough := [name for name in plausible if not fits[name].reliable]:
         text += f" The numbers for {', '.join(rough)} are rough: few parameter values fit."
     return {"kind": kind, "models": plausible, "text": text}
+
+
+def _parameters(posterior: Posterior) -> dict[str, Any]:
+    """A categorical parameter has no mean or interval: its values are only codes."""
+    choices, summaries = posterior.choices(), posterior.summaries().items()
+    numeric = {name: summary._asdict() for name, summary in summaries if name not in choices}
+    return {"parameters": numeric, "choices": choices}
 
 
 def _alignments(fits: Fits) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 MODEL_COLUMNS = ("log_evidence", "probability", "effective_size", "reliable")
+CATEGORICAL = ("key", "mapping", "pretraining")
+IS = "_is_"  # joins a categorical parameter to one of its options, in a column's name
 
 
 class _Model(TypedDict):
@@ -19,6 +21,7 @@ class _Model(TypedDict):
     effective_size: Any
     reliable: Any
     parameters: Any
+    choices: NotRequired[Any]
 
 
 class _Fits(TypedDict):
@@ -49,6 +52,12 @@ def public_name(model: str) -> str:
     return model.rpartition("/")[2]
 
 
+def numeric_parameters(model: Mapping[str, Any]) -> dict[str, Any]:
+    """A fit that was stored without `choices` holds averages of codes in their place."""
+    coded = () if "choices" in model else CATEGORICAL
+    return {name: each for name, each in model["parameters"].items() if name not in coded}
+
+
 def model_rows(account: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The rows of `fits.csv`, less `participant`, from what `report.describe` gave."""
     return [
@@ -57,8 +66,13 @@ def model_rows(account: Mapping[str, Any]) -> list[dict[str, Any]]:
             **{column: model[column] for column in MODEL_COLUMNS},
             **{
                 f"{parameter}_{statistic}": value
-                for parameter, summary in model["parameters"].items()
+                for parameter, summary in numeric_parameters(model).items()
                 for statistic, value in summary.items()
+            },
+            **{
+                f"{parameter}{IS}{option}": probability
+                for parameter, options in model.get("choices", {}).items()
+                for option, probability in options.items()
             },
         }
         for model in account["models"]

@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Iterator
 
-from catlab.app.analysis.fitted import model_rows, parse_fits, public_name
+from catlab.app.analysis.fitted import IS, model_rows, parse_fits, public_name
 from catlab.app.export.snapshot import Snapshot
 from catlab.app.phases.base import COMMON_COLUMNS, Row
 from catlab.app.store.exporting import stream_results_json
@@ -35,6 +35,12 @@ def fits_table(snapshot: Snapshot) -> tuple[dict[str, str], Iterator[list[Row]]]
         rows = [row | own | {"model": public_name(row["model"])} for row in model_rows(account)]
         names |= {name: None for row in rows for name in row if name not in COLUMNS}
         packed.append(pickle.dumps(rows))
-    parts = {name: name.rpartition("_") for name in names}
-    summaries = {name: SUMMARIES[kind].format(of) for name, (of, _, kind) in parts.items()}
-    return COLUMNS | summaries, map(pickle.loads, packed)
+    return COLUMNS | {name: _describe(name) for name in names}, map(pickle.loads, packed)
+
+
+def _describe(column: str) -> str:
+    parameter, _, kind = column.rpartition("_")
+    if kind in SUMMARIES and IS not in f"{parameter}_":
+        return SUMMARIES[kind].format(parameter)
+    parameter, _, option = column.partition(IS)
+    return f"The posterior probability that the parameter {parameter} is '{option}'."

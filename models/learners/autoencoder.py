@@ -52,7 +52,7 @@ class Autoencoder(Model):
 
     def priors(self, coding: Coding) -> dict[str, Prior]:
         return {
-            "pretraining": Choice(len(PRETRAININGS)),
+            "pretraining": Choice(PRETRAININGS),
             "eta": LogUniform(0.01, 2),
             "beta": LogUniform(0.5, 6),
             **self.common_priors(),

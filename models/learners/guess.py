@@ -21,7 +21,7 @@ class Guess(Model):
 
     def priors(self, coding: Coding) -> dict[str, Prior]:
         return {
-            "key": Choice(len(coding.categories)),
+            "key": Choice(coding.categories),
             "bias": MostlySmall(1, power=3),
             **self.common_priors(lapse=None),
         }
