@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from catlab.app.analysis.fitted import Fitted
+from catlab.app.analysis.headcount import PILOT, PLAYING, Headcount
 from catlab.app.analysis.settings import Analysis
 from catlab.app.studies import Study
 
@@ -26,6 +27,7 @@ class Dataset:
     tasks: Mapping[str, pd.DataFrame]
     studies: Mapping[int, Study] = field(default_factory=dict)
     withdrawn_count: int = 0
+    erased_count: int = 0
     notes: Sequence[str] = ()  # what was assumed in reading it
     fits: Mapping[str, Fitted] = field(default_factory=dict)  # of usable people alone
     fits_due: int = 0  # usable people whom the fit worker has yet to catch up with
@@ -47,6 +49,21 @@ class Dataset:
     @cached_property
     def usable_participants(self) -> pd.DataFrame:
         return self.participants[~self.participants["excluded"]]
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """`participants` with their `standing`, less any pilots that came with real runs."""
+        everyone = self.participants
+        reasons = everyone["exclusion_reason"].where(everyone["excluded"], "")
+        standing = everyone["excluded"].map({True: "excluded", False: "usable"})
+        is_pilot = reasons.map(lambda joined: PILOT in joined.split(";")).astype(bool)
+        return everyone.assign(standing=standing.mask(reasons == PLAYING, "playing"))[~is_pilot]
+
+    @cached_property
+    def heads(self) -> Headcount:
+        verdicts = self.sample[["standing", "exclusion_reason"]].to_numpy()
+        groups = [(at, (joined or "experimenter").split(";"), 1) for at, joined in verdicts]
+        return Headcount.of([*groups, ("withdrawn", (), self.withdrawn_count)], self.erased_count)
 
     def usable(self, task: str = TRIAL_TASK, columns: list[str] | None = None) -> pd.DataFrame:
         """A copy of a task's rows, less those of excluded people, with any of these columns."""

@@ -9,6 +9,7 @@ from catlab.app.analysis.from_table import dataset_from_tables, stated_exclusion
 from catlab.app.errors import InputError
 from catlab.app.export.codebook import PARTICIPANT_COLUMNS, VERDICT_COLUMNS
 from catlab.app.export.contents import study_file
+from catlab.app.export.description import ERASED, WITHDRAWN
 from catlab.app.export.reading import Export, open_export
 from catlab.app.studies import Study
 from catlab.app.tables.layout import Layout
@@ -40,7 +41,8 @@ def _from_export(export: Export, path: Path, study: Study | None) -> Dataset:
         _check_agreement(rows, participants, name)
         tasks[kind] = plain_booleans(rows.drop(columns=list(VERDICT_COLUMNS), errors="ignore"))
     name = studies[max(studies)].name
-    return Dataset(name, participants, tasks, studies, export.withdrawn_count(), notes)
+    withdrawn, erased = export.count(WITHDRAWN), export.count(ERASED)
+    return Dataset(name, participants, tasks, studies, withdrawn, erased, notes)
 
 
 def _participants(export: Export, studies: dict[int, Study]) -> pd.DataFrame:

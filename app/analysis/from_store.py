@@ -32,7 +32,8 @@ def dataset_from_store(db: Database, study: StoredStudy, include_pilots: bool = 
         participants.astype(dict.fromkeys(("pilot", "simulated", "excluded"), bool)),
         {kind: _task(snapshot, kind) for kind in snapshot.tasks},
         snapshot.studies,
-        snapshot.withdrawn_count,
+        snapshot.heads.withdrawn,
+        snapshot.heads.erased,
         fits={
             snapshot.participant_of[run_id]: Fitted.from_account(parse_account(text))
             for run_id, text in stream_results_json(db, ready)

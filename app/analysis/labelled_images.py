@@ -14,7 +14,7 @@ from catlab.app.store.studies import design_of, require_study
 from catlab.app.studies import builtin_names, load_study
 from catlab.app.studies.design import Design, build_design
 from catlab.app.studies.upload_files import MAX_FILE_BYTES
-from catlab.app.studies.upload_pixels import FORMATS, letterbox, measure, shown_size
+from catlab.app.studies.upload_pixels import FORMATS, fit_frame, letterbox, measure
 from catlab.stimuli.family import Family, Item
 from catlab.stimuli.sheet import open_image
 
@@ -46,7 +46,7 @@ def _load(path: Path) -> Image.Image:
         raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB a file.")
     content = path.read_bytes()
     try:
-        image = Image.open(BytesIO(letterbox(content, shown_size(measure(content)))))
+        image = Image.open(BytesIO(letterbox(content, *fit_frame([measure(content)]))))
     except InputError as error:
         raise InputError(f"{path} {error}.") from error
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
@@ -70,7 +70,7 @@ def images_of_study(study: str, condition: str | None, data: Path) -> list[Label
     ):
         raise InputError(f"Choose the stimuli with --condition, one of: {', '.join(names)}.")
     family = cells[0].family
-    if family.suffix != ".webp":
+    if family.is_sound:
         raise InputError(f"The classifier needs images, and {family.family} are sounds.")
     items = [item for cell in cells for trial in cell.trials for item in trial.items]
     shown = {item.id: item for item in items}

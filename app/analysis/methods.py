@@ -11,17 +11,22 @@ from catlab.app.analysis.from_table import EXCLUSION_NOTES
 from catlab.app.analysis.procedure import describe_cohort, describe_rules, describe_study
 from catlab.app.analysis.sample import describe_sample
 from catlab.app.analysis.section import Section
-from catlab.app.analysis.wording import count, listed
+from catlab.app.analysis.wording import count, listed, people
 
 SIMULATED = "These data include simulated participants. The study is described as it is set up."
 SOFTWARE_TIMING = (
     "These are software timings, from the browser's frame and event clocks. No photodiode was "
     "used, so they leave out the delays of screens and keyboards."
 )
+UNMEASURED = "The data hold no measurements of stimulus timing."
+SOUND_TIMING = (
+    "Sounds were timed by the browser's audio clock, and response times count from its estimate "
+    "of their onset. What reached the ear was not measured."
+)
 
 
 def applies(dataset: Dataset) -> bool:
-    return not dataset.participants.empty
+    return not dataset.sample.empty
 
 
 def sections(dataset: Dataset) -> list[Section]:
@@ -44,7 +49,7 @@ def _procedure(dataset: Dataset) -> Iterator[str]:
             "described. To add them, analyse an export or give --study."
         )
         return
-    used = sorted(dataset.participants["version"].unique())
+    used = sorted(dataset.sample["version"].unique())
     for describe in (describe_study, describe_rules):
         versions_of: dict[str, list[int]] = {}
         for number in used:
@@ -58,11 +63,15 @@ def _timing(dataset: Dataset) -> str:
         return ""
     real = dataset.usable_participants[~dataset.usable_participants["simulated"]]
     trials = dataset.tasks[TRIAL_TASK]
+    heard = _heard_sounds(dataset, real)
+    real, sounds = real[~heard], [SOUND_TIMING] if heard.any() else []
     names = ["participant", "stimulus_ms", "frame_ms", "dropped_frames"]
     trials = trials.reindex(columns=names)[trials["participant"].isin(real["participant"])]
+    if "frame_ms" in dataset.tasks[TRIAL_TASK] and not dataset.studies:
+        trials = trials.dropna(subset="frame_ms")  # without a study file, the sign of a sound
     trials = trials.dropna(subset="stimulus_ms").astype(dict.fromkeys(names[1:], float))
     if trials.empty:
-        return "" if real.empty else "The data hold no measurements of stimulus timing."
+        return " ".join(sounds) if real.empty else UNMEASURED
     low, median, high = trials["stimulus_ms"].quantile([0.025, 0.5, 0.975])
     sentences = [
         f"Over {count(len(trials), 'trial')}, the measured stimulus duration had a median of "
@@ -74,8 +83,20 @@ def _timing(dataset: Dataset) -> str:
             "planned to within half a frame."
         )
     if len(dropped := trials["dropped_frames"].dropna()):
-        sentences.append(f"Frames were dropped on {(dropped > 0).mean():.1%} of trials.")
-    return " ".join([*sentences, *_refresh_rates(trials), SOFTWARE_TIMING])
+        sentences.append(f"Frames were dropped during {(dropped > 0).mean():.1%} of stimuli.")
+    return " ".join([*sentences, *_refresh_rates(trials), SOFTWARE_TIMING, *sounds])
+
+
+def _heard_sounds(dataset: Dataset, real: pd.DataFrame) -> pd.Series:
+    """For a sound, `stimulus_ms` is the length of its file, which no one measured."""
+    with_sounds = [
+        (number, condition.name)
+        for number, study in dataset.studies.items()
+        for condition in study.all_conditions
+        if condition.stimuli.is_sound
+    ]
+    assigned = pd.MultiIndex.from_frame(real.reindex(columns=["version", "condition"]))
+    return pd.Series(assigned.isin(with_sounds), real.index)
 
 
 def _refresh_rates(trials: pd.DataFrame) -> Iterator[str]:
@@ -111,10 +132,13 @@ def _analysis(dataset: Dataset) -> str:
             "multiple comparisons."
         )
     if models := dict.fromkeys(name for fit in dataset.fits.values() for name in fit.log_evidence):
+        compared = (
+            ", and the models were compared by summed log evidence and by random-effects model "
+            "selection"
+        )
         sentences.append(
-            f"Each person's responses were fitted with {listed(models)}, by Bayesian inference "
-            "over the parameters, and the models were compared by summed log evidence and by "
-            "random-effects model selection."
+            f"The responses of {people(len(dataset.fits))} were each fitted with {listed(models)}, "
+            f"by Bayesian inference over the parameters{compared if len(models) > 1 else ''}."
         )
     if any(fit.practice for fit in dataset.fits.values()):
         sentences.append(

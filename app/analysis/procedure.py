@@ -1,41 +1,41 @@
 """A study's design and procedure, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from catlab.app.analysis.cohorts import Cohort
 from catlab.app.analysis.wording import block_span, count, listed
 from catlab.app.phases import Phase
+from catlab.app.phases.base import PlannedTrial
 from catlab.app.phases.categorize import Categorize
+from catlab.app.recruitment.links import platform_of
 from catlab.app.studies import Study
 from catlab.app.studies.design import Cell, build_design, key_name
 
-PLATFORMS = {
-    "link": "a plain link",
-    "prolific": "Prolific",
-    "sona": "SONA",
-    "connect": "CloudResearch Connect",
-    "mturk": "Amazon Mechanical Turk",
-}
-
-ANY_PHASE = "{count} trials of the task '{kind}'"
+ON_CARDS = "on cards scaled to the browser's window"
+IN_A_FRAME = "in a frame of {width_px} by {height_px} CSS pixels"
+ANY_PHASE = "{trials} of the task '{kind}'"
 UNTIMED_PHASES = {
-    "sort": "a free sort of {shown} items into any number of groups",
+    "sort": "a free sort of {shown} items into any number of groups, " + ON_CARDS,
     "rate": "{count} similarity ratings from 1 (most alike) to 9, of every pair in both orders "
-    "(each item for {item_ms} ms, with a fixation point of {fixation_ms} ms between)",
-    "match": "{count} tests without feedback, each matching {shown} items to {shown} categories",
-    "reveal": "{count} trials in {rounds} rounds, on each of which they labelled every figure not "
-    "yet revealed, and one was then revealed",
+    "(each item for {item_ms} ms " + IN_A_FRAME + ", with a fixation point of {fixation_ms} ms "
+    "between)",
+    "match": "{tests} without feedback, each matching {shown} items to {shown} categories, "
+    + ON_CARDS,
+    "reveal": "{trials} in {rounds}, on each of which they labelled every figure not yet revealed "
+    "(shown together, each " + IN_A_FRAME + "), and one was then revealed",
 }
 
 
 def describe_study(study: Study) -> str:
     cells, device = build_design(study).cells, study.device
+    # A link may have been posted anywhere, so it says nothing of how people were recruited.
+    platform = "" if study.recruitment.platform == "link" else platform_of(study.recruitment).label
     sentences = [
-        f"The study ran in participants' browsers, with recruitment through "
-        f"{PLATFORMS[study.recruitment.platform]}. Screens had to be at least "
-        f"{device.min_width_px} by {device.min_height_px} CSS pixels"
+        f"The study ran in participants' browsers"
+        f"{f', with recruitment through {platform}' if platform else ''}. Screens had to be at "
+        f"least {device.min_width_px} by {device.min_height_px} CSS pixels"
         f"{'' if device.allow_phones else ', and phones and tablets were turned away'}."
     ]
     sentences += _conditions(study, cells)
@@ -51,12 +51,11 @@ def _conditions(study: Study, cells: Sequence[Cell]) -> Iterator[str]:
     }
     alike: dict[str, list[str]] = {}
     for name, its_cells in own.items():
-        alike.setdefault(f"{_stimuli(its_cells)} {_phases(its_cells[0])}", []).append(name)
+        alike.setdefault(f"{_stimuli(its_cells)} {_phases(its_cells)}", []).append(name)
     if len(own) > 1:
         yield f"There were {len(own)} conditions, between participants."
     for text, names in alike.items():
-        where = f"In the condition{'s' if len(names) > 1 else ''} {listed(names)}, the"
-        yield f"{where if len(own) > 1 else 'The'} {text}"
+        yield f"{f'In {_named(names)}, the' if len(own) > 1 else 'The'} {text}"
         settings = [own[name][0].family.model_dump() for name in names]
         for setting in settings[0]:
             values = [each[setting] for each in settings]
@@ -68,65 +67,116 @@ def _conditions(study: Study, cells: Sequence[Cell]) -> Iterator[str]:
                 )
 
 
+def _named(conditions: Collection[str]) -> str:
+    return f"the condition{'s' if len(conditions) > 1 else ''} {listed(conditions)}"
+
+
 def _stimuli(cells: list[Cell]) -> str:
     family, lists = cells[0].family, len({cell.list for cell in cells})
-    size = f", shown at {family.width_px} by {family.height_px} CSS pixels"
     return (
         f"stimuli were of the family '{family.family}', in "
-        f"{count(len(family.categories), 'category', 'categories')}"
-        f"{size if family.suffix == '.webp' else ''}. Participants were assigned to "
+        f"{count(len(family.categories), 'category', 'categories')}. Participants were assigned to "
         f"{f'one of {lists} trial lists, in balance' if lists > 1 else 'one trial list'}."
     )
 
 
-def _phases(cell: Cell) -> str:
-    parts = [_phase(phase, index, cell) for index, phase in enumerate(cell.phases)]
+def _phases(cells: list[Cell]) -> str:
+    parts = [_phase(phase, index, cells) for index, phase in enumerate(cells[0].phases)]
     return f"They did {'; then '.join(parts)}."
 
 
-def _phase(phase: Phase, index: int, cell: Cell) -> str:
-    trials = [trial for trial in cell.trials if trial.phase == index]
-    if not isinstance(phase, Categorize):
-        facts = {"count": len(trials), "shown": len(trials[0].items), "kind": phase.kind}
-        return UNTIMED_PHASES.get(phase.kind, ANY_PHASE).format_map(phase.model_dump() | facts)
-    text = f"{count(phase.blocks, 'block')} of {len(trials) / phase.blocks:g} trials"
-    if indicative := sum(bool(trial.items[0].indicative) for trial in trials):
-        text += f" ({indicative / phase.blocks:g} of them indicative)"
-    return f"{text} {_feedback(phase)}"
+def _phase(phase: Phase, index: int, cells: list[Cell]) -> str:
+    lists = [[trial for trial in cell.trials if trial.phase == index] for cell in cells]
+    if isinstance(phase, Categorize):
+        blocks: dict[tuple[int, int], list[PlannedTrial]] = {}
+        for number, trials in enumerate(lists):
+            for trial in trials:
+                blocks.setdefault((number, trial.block), []).append(trial)
+        return _blocks(phase, list(blocks.values()))
+    trials = lists[0]
+    facts = {
+        "count": len(trials),
+        "trials": count(len(trials), "trial"),
+        "tests": count(len(trials), "test"),
+        "rounds": count(len({trial.block for trial in trials}), "round"),
+        "shown": len(trials[0].items),
+    }
+    settings = cells[0].family.model_dump() | phase.model_dump()
+    return UNTIMED_PHASES.get(phase.kind, ANY_PHASE).format_map(settings | facts)
 
 
-def _feedback(phase: Categorize) -> str:
-    if not phase.feedback_share:
-        return "without feedback"
-    text = "with feedback"
-    if phase.feedback_share < 1:
-        text += f" on {phase.feedback_share:.0%} of trials"
+def _span(numbers: Collection[int]) -> str:
+    return " to ".join(map(str, sorted({min(numbers), max(numbers)})))
+
+
+def _blocks(phase: Categorize, blocks: list[list[PlannedTrial]]) -> str:
+    """From the trials of every list, since a share in the settings is rounded to whole trials."""
+    sizes = {len(block) for block in blocks}
+    text = f"{count(phase.blocks, 'block')} of {_span(sizes)} trials"
+    indicative = {sum(bool(trial.items[0].indicative) for trial in block) for block in blocks}
+    if any(indicative):
+        text += f" ({_span(indicative)} of them indicative)"
+    taught = {(sum(t.feedback is not None for t in block), len(block)) for block in blocks}
+    if not (given := {number for number, _ in taught if number}):
+        return f"{text} without feedback"
+    text += " with feedback"
+    if any(0 < number < size for number, size in taught):
+        text += f" on {_span(given)} of each block's trials"
     if phase.feedback_validity < 1:
         text += f" that named the true category with probability {phase.feedback_validity:g}"
     if rule := phase.adaptive:
-        text += (
-            f", which was withdrawn after {rule.min_blocks} to {rule.max_blocks} blocks, once a "
-            f"model's forecast that the person would end aligned passed {rule.threshold:g}"
-        )
+        text += f", which was withdrawn after {count(rule.max_blocks, 'block')}"
+        if rule.min_blocks < rule.max_blocks:
+            text += (
+                f", or after any earlier block from block {rule.min_blocks} on if a model's "
+                f"forecast that the person would end aligned passed {rule.threshold:g} and reached "
+                "the browser before the next block began"
+            )
     return text
+
+
+def _presentation(cell: Cell) -> str:
+    family = cell.family
+    if not family.is_sound:
+        return (
+            f"each stimulus was presented for {cell.study.timing.stimulus_ms} ms "
+            f"{IN_A_FRAME.format_map(family.model_dump())}"
+            f"{', and was followed by a mask' if cell.mask else ''}"
+        )
+    duration_ms = getattr(family, "duration_ms", None)
+    return (
+        f"each sound was played whole{f' ({duration_ms} ms)' if duration_ms else ''}, with a "
+        "fixation point on the screen"
+    )
 
 
 def _trial(study: Study, cells: list[Cell]) -> Iterator[str]:
     timing, keys = study.timing, study.keys
-    masked = ", followed by a mask," if all(cell.mask for cell in cells) else ""
-    names = listed(map(key_name, keys.codes))
-    yield (
-        f"Each stimulus was presented for {timing.stimulus_ms} ms{masked} and was to be answered "
-        f"within {timing.deadline_ms} ms of its onset, with the keys {names}"
-        f"{', whose mapping to categories was counterbalanced' if keys.counterbalance else ''}."
-    )
+    alike: dict[str, dict[str, None]] = {}
+    for cell in cells:
+        alike.setdefault(_presentation(cell), {})[cell.condition] = None
+    for text, names in alike.items():
+        yield f"In the blocks{f' of {_named(names)}' if len(alike) > 1 else ''}, {text}."
     taught = {
         trial.feedback is not None for cell in cells for trial in cell.trials_of("categorize")
     }
+    mapping = ""
+    if True not in taught and not keys.show_names:
+        mapping = ", whose meaning each participant chose"
+    elif keys.counterbalance:
+        mapping = ", whose mapping to categories was rotated between participants"
+    yield (
+        f"A response was due within {timing.deadline_ms} ms of the onset, with the keys "
+        f"{listed(map(key_name, keys.codes))}{mapping}."
+    )
     if True in taught:
         yield f"Feedback lasted {timing.feedback_ms} ms, and a blank {timing.blank_ms} ms more."
     if False in taught:
         yield f"Without feedback, the blank lasted {timing.blank_without_feedback_ms} ms."
+    yield (
+        f"A timeout or an invalid key brought a message for {timing.message_ms} ms"
+        f"{', and no feedback' if True in taught else ''}."
+    )
 
 
 def describe_rules(study: Study) -> str:
@@ -144,7 +194,7 @@ def describe_rules(study: Study) -> str:
         )
         causes[:0] = [
             f"more than {count(rules.max_warnings, 'warning')}",
-            f"{rules.key_run_trials} trials of one key or of strict alternation",
+            f"{rules.key_run_trials} or more trials in a row of one key or of strict alternation",
         ]
     return f"{warning}The grounds for exclusion were {listed(causes)}."
 

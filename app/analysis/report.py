@@ -53,7 +53,7 @@ def _report_html(
 
 
 def notices_of(dataset: Dataset) -> list[str]:
-    everyone, notices = dataset.participants, []
+    everyone, notices = dataset.sample, []
     if dataset.simulated:
         simulated = int(everyone["simulated"].sum())
         notices.append(

@@ -59,7 +59,8 @@ def _people_section(accuracy: pd.DataFrame, chance: float, dataset: Dataset) -> 
         "On each trial, accuracy is the share of the unrevealed figures that had the right label. "
         "A person's score in a round is the mean over its trials."
     ]
-    if len(dataset.studies) > 1:
+    scored = dataset.participants[dataset.participants["participant"].isin(accuracy["participant"])]
+    if "version" in scored and scored["version"].nunique() > 1:
         prose.append("Versions of the study are pooled.")
     percents = dict.fromkeys(("accuracy", "sd", "difference", "low", "high"), "{:.1%}".format)
     tables = [Table("transfer-rounds", "Scores by round.", means.reset_index(), percents)]

@@ -42,7 +42,8 @@ def command(study: str, data: Path, out: Path, **included: bool) -> None:
         name = load_study(study).name if study.endswith(".toml") else study
         with closing(open_lab(data, create=False).db) as db:
             stored = require_study(db, name)
-            runs = export_folder(db, stored, Contents(**included), out, show_progress).runs
-    click.echo(f"Wrote {count(len(runs), 'run')} of {name} to {out}.")
-    if not runs and not included["pilots"]:
+            snapshot = export_folder(db, stored, Contents(**included), out, show_progress)
+    click.echo(snapshot.heads.describe())
+    click.echo(f"Wrote {count(len(snapshot.runs), 'run')} of {name} to {out}.")
+    if not snapshot.heads.total and not included["pilots"]:
         click.echo("Runs of a draft are pilots; --include-pilots adds them.", err=True)

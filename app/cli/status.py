@@ -30,6 +30,7 @@ def command(study: str, action: str | None, data: Path) -> None:
     from catlab.app.progress import show_progress
     from catlab.app.recruitment.links import recruitment_link
     from catlab.app.server.config import ServerConfig
+    from catlab.app.store.monitoring import count_heads
     from catlab.app.store.studies import design_of, require_study, set_status
     from catlab.app.studies import load_study
 
@@ -43,9 +44,12 @@ def command(study: str, action: str | None, data: Path) -> None:
             set_status(lab.db, name, STATUS_AFTER[action], TERMINAL)
         stored = require_study(lab.db, name)
         design = design_of(lab.db, stored.version_id)
+        heads = count_heads(lab.db, stored, pilots=False)
     click.echo(f"{name}, version {stored.version}: {stored.status}")
     if stored.status == "draft":
         describe(design)
+    else:
+        click.echo(heads.describe())
     url = f"{address}/s/{name}"
     click.echo(f"Participants: {recruitment_link(design.study.recruitment, url)}")
     click.echo(f"Pilots:       {url}?pilot={stored.pilot_key}")

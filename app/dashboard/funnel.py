@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from catlab.app.analysis.headcount import Headcount
 from catlab.app.store.monitoring import CellKey
 from catlab.app.studies.design import Cell, Design, key_name
 
@@ -13,18 +14,20 @@ class CellCount:
     list: int
     keys: str
     usable: int
-    under_way: int
+    held: int  # for people who are playing, and have broken no rule
     recruits: bool  # false of a cell that only an earlier version had
 
 
-def funnel_steps(visits: Mapping[str, int], runs: Mapping[str, int]) -> dict[str, int]:
+def funnel_steps(
+    visits: Mapping[str, int], runs: Mapping[str, int], heads: Headcount
+) -> dict[str, int]:
     return {
         # A page reports its arrival only once, and the report may be lost.
-        "Opened the link": max(visits["arrived"], runs["all"]),
-        "Consented": runs["all"],
+        "Opened the link": max(visits["arrived"], heads.total),
+        "Consented": heads.total,
         "Began the trials": runs["responded"],
         "Finished": runs["finished"],
-        "Usable": runs["usable"],
+        "Usable": heads.usable,
     }
 
 

@@ -16,6 +16,7 @@ from catlab.app.store.summaries import ask_for_summary, shows_pilots
 
 blueprint = Blueprint("overview", __name__)
 LATEST_RUNS = 6
+LISTED_GROUPS = ("playing", "usable", "all", "simulated")
 
 
 @blueprint.get("/", strict_slashes=False)
@@ -24,8 +25,15 @@ def studies() -> str:
     stored = sorted(list_studies(db), key=lambda each: each.status == "draft")
     return render_template(
         "dashboard/studies.html",
-        studies=[(each, design_of(db, each.version_id).study) for each in stored],
-        counts=monitoring.count_by_study(db),
+        studies=[
+            (
+                each,
+                design_of(db, each.version_id).study,
+                monitoring.count_groups(db, monitoring.Selection(each.id, False), *LISTED_GROUPS),
+                monitoring.count_runs(db, monitoring.Selection(each.id, True)),
+            )
+            for each in stored
+        ],
     )
 
 
@@ -35,10 +43,11 @@ def study(name: str) -> str:
     design = design_of(db, stored.version_id)
     shown = monitoring.Selection(stored.id, shows_pilots(stored))
     counts, visits = monitoring.count_groups(db, shown), monitoring.count_visits(db, shown)
+    heads = monitoring.count_heads(db, stored, shown.pilots)
     latest = monitoring.list_runs(db, replace(shown, group="playing"), "started", True, LATEST_RUNS)
     if len(latest) < LATEST_RUNS:
         recent = monitoring.list_runs(db, shown, "seen", True, LATEST_RUNS)
-        latest = [*{run.id: run for run in (*latest, *recent)}.values()][:LATEST_RUNS]
+        latest = [*{run.id: (run, at) for run, at in (*latest, *recent)}.values()][:LATEST_RUNS]
     return render_study(
         "overview.html",
         stored,
@@ -46,9 +55,9 @@ def study(name: str) -> str:
         pilot_count=monitoring.count_runs(db, replace(shown, pilots=True)),
         counts=counts,
         visits=visits,
-        funnel=funnel_steps(visits, counts),
+        heads=heads,
+        funnel=funnel_steps(visits, counts, heads),
         cells=cell_counts(design, monitoring.count_cells(db, shown, design)),
-        reasons=monitoring.count_reasons(db, replace(shown, group="excluded")),
         flags=monitoring.count_flags(db, shown),
         duration_s=monitoring.mean_duration_s(db, replace(shown, group="usable")),
         lines=run_lines(db, latest),

@@ -3,11 +3,14 @@
 from flask import Blueprint, abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from catlab.app.analysis.fitted import numeric_parameters
+from catlab.app.analysis.headcount import Standing
 from catlab.app.dashboard.access import author
 from catlab.app.dashboard.funnel import describe_keys
 from catlab.app.dashboard.layout import render_study
 from catlab.app.dashboard.run_charts import run_charts
-from catlab.app.dashboard.run_facts import SHOWN_ROWS, task_tables, timing_of
+from catlab.app.dashboard.run_facts import block_ends, has_practice, timing_of
+from catlab.app.dashboard.run_tasks import SHOWN_ROWS, tasks_of
 from catlab.app.dashboard.runs import run_lines
 from catlab.app.errors import InputError
 from catlab.app.participant.pages import study_or_404
@@ -15,7 +18,8 @@ from catlab.app.rules.review import accuracy_of
 from catlab.app.server.context import current_lab
 from catlab.app.store import fits
 from catlab.app.store.log import read_log
-from catlab.app.store.runs import Run, cell_of, overrule, run_by_participant
+from catlab.app.store.monitoring import find_run
+from catlab.app.store.runs import Run, cell_of, overrule
 from catlab.app.store.studies import StoredStudy, list_versions
 from catlab.app.store.trials import events_of, records_of
 from catlab.app.studies.rows import run_rows
@@ -27,25 +31,25 @@ RULINGS = {"keep": True, "exclude": False, "rules": None}
 MAX_REASON_LENGTH = 1000
 
 
-def run_or_404(name: str, participant: str) -> tuple[StoredStudy, Run]:
-    study, run = study_or_404(name), run_by_participant(current_lab().db, participant)
-    if run is None or run.study_id != study.id:
+def run_or_404(name: str, participant: str) -> tuple[StoredStudy, Run, Standing]:
+    study = study_or_404(name)
+    if not (found := find_run(current_lab().db, study.id, participant)):
         abort(404, "This study has no such run. It may have been erased.")
-    return study, run
+    return study, *found
 
 
 @blueprint.get(PATH)
 def page(name: str, participant: str) -> str:
-    db, (study, run) = current_lab().db, run_or_404(name, participant)
+    db, (study, run, standing) = current_lab().db, run_or_404(name, participant)
     # Fits first, so that they never speak of trials that the page lacks.
     live, full = fits.fit_of(db, run.id, "live"), fits.fit_of(db, run.id, "full")
     cell, records = cell_of(db, run), records_of(db, run.id)
-    rows = run_rows(cell, records)
+    rows, events = run_rows(cell, records), events_of(db, run.id)
     return render_study(
         "run.html",
         study,
         run=run,
-        line=run_lines(db, [run])[0],
+        line=run_lines(db, [(run, standing)])[0],
         version=next(v.number for v in list_versions(db, study.id) if v.id == run.version_id),
         cell=cell,
         keys=describe_keys(cell),
@@ -55,10 +59,13 @@ def page(name: str, participant: str) -> str:
         rows=rows,
         shown_rows=SHOWN_ROWS,
         accuracy=accuracy_of(cell, records, rows),
-        timing=timing_of(rows),
-        tasks=task_tables(cell, records),
-        decisions=fits.decisions_of(db, run.id),
-        events=events_of(db, run.id),
+        timing=timing_of(cell, rows),
+        longest_gap_s=max((record["gap_ms"] for record in records), default=0) / 1000,
+        tasks=tasks_of(cell, records),
+        numeric_parameters=numeric_parameters,
+        has_practice=has_practice(cell),
+        block_ends=list(block_ends(cell, rows, fits.decisions_of(db, run.id), events)),
+        events=events,
         entries=read_log(db, study.id, run.id),
         max_reason_length=MAX_REASON_LENGTH,
     )
@@ -66,7 +73,7 @@ def page(name: str, participant: str) -> str:
 
 @blueprint.post(f"{PATH}/ruling")
 def rule(name: str, participant: str) -> ResponseReturnValue:
-    _, run = run_or_404(name, participant)
+    _, run, _ = run_or_404(name, participant)
     ruling, reason = request.form.get("ruling"), request.form.get("reason", "").strip()
     if ruling not in RULINGS:
         raise InputError(f"The ruling must be one of: {', '.join(RULINGS)}.")

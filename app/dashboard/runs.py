@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from flask import Blueprint, request
 
+from catlab.app.analysis.headcount import Standing
 from catlab.app.dashboard.layout import PAGE_SIZE, render_study, requested_page
 from catlab.app.errors import InputError
 from catlab.app.participant.pages import study_or_404
@@ -36,28 +37,18 @@ MAX_SEARCH_LENGTH = 200
 @dataclass(frozen=True)
 class RunLine:
     run: Run
-    status: str
+    standing: Standing
     planned_trials: int
     accuracy: float | None
 
 
-def status_of(run: Run) -> str:
-    if monitoring.is_playing(run):
-        return "Playing"
-    if run.usable:
-        return "Usable"
-    if run.state == "withdrawn":
-        return "Withdrawn"
-    return "Unfinished" if run.state == "active" and run.override is None else "Excluded"
-
-
-def run_lines(db: Database, runs: Iterable[Run]) -> list[RunLine]:
+def run_lines(db: Database, runs: Iterable[tuple[Run, Standing]]) -> list[RunLine]:
     lines = []
-    for run in runs:
+    for run, standing in runs:
         trials = cell_of(db, run).trials
         # Without feedback people choose their keys, which not every stored accuracy allows for.
         accuracy = run.accuracy if any(trial.feedback for trial in trials) else None
-        lines.append(RunLine(run, status_of(run), len(trials), accuracy))
+        lines.append(RunLine(run, standing, len(trials), accuracy))
     return lines
 
 

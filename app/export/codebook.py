@@ -3,11 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from catlab.app.analysis.headcount import PILOT, PLAYING
 from catlab.app.phases.base import COMMON_COLUMNS, Row
 from catlab.app.rules.exclusions import REASONS
 from catlab.app.rules.flags import FLAGS
 
-EXCLUSION_REASONS = REASONS | {"pilot": "Pilot run"}
+EXCLUSION_REASONS = REASONS | {
+    PLAYING: "Still playing, and so not yet judged",
+    PILOT: "Pilot run, and so no part of the sample",
+}
 
 
 def _codes(meanings: Mapping[str, str]) -> str:

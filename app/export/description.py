@@ -10,24 +10,27 @@ from catlab.app.export.contents import Contents
 from catlab.app.export.redaction import redact
 from catlab.app.export.snapshot import Snapshot
 
-WITHDRAWN = "participants_withdrawn"
+WITHDRAWN, ERASED = "participants_withdrawn", "participants_erased"
 UNITS = {"ms": "millisecond", "s": "second", "px": "CSS pixel"}
 
 
 def describe_dataset(
     snapshot: Snapshot, tables: Sequence[DataTable], contents: Contents, secrets: set[str]
 ) -> dict[str, Any]:
-    study = snapshot.studies[max(snapshot.studies)]
+    study, heads = snapshot.studies[max(snapshot.studies)], snapshot.heads
     simulated = sum(run.simulated for run in snapshot.runs)
     warning = f"{simulated} of the {len(snapshot.runs)} participants are SIMULATED."
     facts = {
         "participants": len(snapshot.runs),
         "participants_simulated": simulated,
-        WITHDRAWN: snapshot.withdrawn_count,
-        "participants_erased": snapshot.study.erased_count,
+        "participants_usable": heads.usable,
+        "participants_excluded": heads.excluded,
+        "participants_playing": heads.playing,
+        WITHDRAWN: heads.withdrawn,
+        ERASED: heads.erased,
         **{f"includes_{name}": included for name, included in vars(contents).items()},
     }
-    about = [warning if simulated else "", f"{study.title}.", study.description]
+    about = [warning if simulated else "", f"{study.title}.", study.description, heads.describe()]
     return {
         "@context": "https://schema.org/",
         "@type": "Dataset",

@@ -13,7 +13,6 @@ import pandas as pd
 
 from catlab.app.errors import InputError
 from catlab.app.export.contents import CODEBOOK_FILE, DATA_FILE, DESCRIPTION_FILE, STUDY_FILE
-from catlab.app.export.description import WITHDRAWN
 from catlab.app.studies import Study, StudyError, parse_study
 from catlab.app.studies.files import decode_source
 from catlab.app.tables.cells import column_key
@@ -52,13 +51,14 @@ class Export:
                 raise InputError(f"{match[0]}: {error}") from error
         return studies
 
-    def withdrawn_count(self) -> int:
+    def count(self, name: str) -> int:
+        """One of the numbers in the description."""
         content = self._read(DESCRIPTION_FILE)
         try:
             facts = json.loads(content)["additionalProperty"]
-            return int({fact["name"]: fact["value"] for fact in facts}[WITHDRAWN])
+            return int({fact["name"]: fact["value"] for fact in facts}[name])
         except (ValueError, LookupError, TypeError):
-            raise InputError(f"{DESCRIPTION_FILE} is not valid, or lacks {WITHDRAWN}.") from None
+            raise InputError(f"{DESCRIPTION_FILE} is not valid, or lacks {name}.") from None
 
     def has_rows(self, name: str) -> bool:
         with (self.root / name).open("rb") as file:

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
+from catlab.app.analysis.headcount import PILOT, PLAYING, Headcount
 from catlab.app.phases import phase_class
 from catlab.app.phases.base import COMMON_COLUMNS, Row
 from catlab.app.progress import Progress
 from catlab.app.store.database import Database
-from catlab.app.store.runs import Run, cell_of, runs_of_study
+from catlab.app.store.monitoring import standings
+from catlab.app.store.runs import Run, cell_of
 from catlab.app.store.studies import StoredStudy, design_of, list_versions
 from catlab.app.store.trials import stream_records
 from catlab.app.studies.design import Cell
@@ -19,7 +21,7 @@ LEADING_COLUMNS = ("participant", "condition", "list", "trial", "block", "stimul
 
 
 class Snapshot:
-    """People who withdrew are only counted."""
+    """People who withdrew or were erased are only counted."""
 
     def __init__(
         self,
@@ -29,11 +31,20 @@ class Snapshot:
         progress: Progress | None = None,
     ) -> None:
         self.db, self.study, self.progress = db, study, progress
-        everyone = runs_of_study(db, study.id, include_pilots=include_pilots)
-        self.runs = [run for run in everyone if run.state != "withdrawn"]
+        everyone = [pair for pair in standings(db, study.id) if include_pilots or not pair[0].pilot]
+        self.runs = [run for run, standing in everyone if standing != "withdrawn"]
         self.participant_of = {run.id: run.participant for run in self.runs}
-        self.withdrawn_count = len(everyone) - len(self.runs)
-        self.only_pilots = all(run.pilot for run in self.runs)
+        self.playing = {run.id for run, standing in everyone if standing == "playing"}
+        # Pilots can be analysed by themselves, but never count beside real runs.
+        self.of_pilots = not study.erased_count and all(run.pilot for run, _ in everyone)
+        self.heads = Headcount.of(
+            (
+                (standing, run.exclusion_reasons, 1)
+                for run, standing in everyone
+                if run.pilot == self.of_pilots
+            ),
+            study.erased_count,
+        )
         self.versions = list_versions(db, study.id)
         self.version_number = {version.id: version.number for version in self.versions}
         self.studies = {each.number: design_of(db, each.id).study for each in self.versions}
@@ -49,10 +60,10 @@ class Snapshot:
         return list(dict.fromkeys(kind for cell in self.cells for kind in cell.kinds))
 
     def verdict(self, run: Run) -> Row:
-        """Pilots can be analysed by themselves, but never count beside real runs."""
-        mixed_in = ("pilot",) if run.pilot and not self.only_pilots else ()
-        reasons = (*mixed_in, *run.exclusion_reasons)
-        return {"excluded": bool(mixed_in) or not run.usable, "exclusion_reason": ";".join(reasons)}
+        reasons = (PLAYING,) if run.id in self.playing else run.exclusion_reasons
+        if run.pilot and not self.of_pilots:
+            reasons = (PILOT, *reasons)
+        return {"excluded": bool(reasons) or not run.usable, "exclusion_reason": ";".join(reasons)}
 
     def participant_row(self, run: Run) -> Row:
         """Nothing here identifies the person, and nothing is free text."""
@@ -66,7 +77,9 @@ class Snapshot:
             "simulated": run.simulated,
             **self.verdict(run),
             "override": {True: "kept", False: "excluded", None: None}[run.override],
-            "rules_broken": ";".join(run.rule_reasons),
+            "rules_broken": run.exclusions
+            if run.id in self.playing
+            else ";".join(run.rule_reasons),
             "flags": run.flags,
             "technical_problem": run.answers and run.answers["technical_problem"],
             "trials": run.trial_count,

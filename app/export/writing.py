@@ -73,12 +73,14 @@ def _write_files(snapshot: Snapshot, contents: Contents, folder: Path) -> Iterat
     for version in snapshot.versions:
         source = version.source if contents.secrets else public_source(version.source, secrets)
         yield write_text(study_file(version.number), source)
+    # Psych-DS's validator fails a file that begins with the byte-order mark that Excel wants.
     tables = []
     for table in data_tables(snapshot, contents):
-        write_table(folder / table.file, table.rows(), list(table.columns))
+        write_table(folder / table.file, table.rows(), list(table.columns), for_excel=False)
         tables.append(table)
         yield table.file
-    write_table(folder / CODEBOOK_FILE, (entry for table in tables for entry in table.entries()))
+    entries = (entry for table in tables for entry in table.entries())
+    write_table(folder / CODEBOOK_FILE, entries, for_excel=False)
     yield CODEBOOK_FILE
     description = describe_dataset(snapshot, tables, contents, secrets)
     yield write_text(DESCRIPTION_FILE, json.dumps(description, indent=2) + "\n")

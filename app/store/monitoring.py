@@ -1,23 +1,25 @@
-"""Counts and lists of runs for the dashboard. They read the runs' own columns, never trials."""
+"""Where each run stands, with counts and lists. They read the runs' own columns, never trials."""
 
 import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, get_args
 
 import sqlalchemy as sa
 
+from catlab.app.analysis.headcount import Headcount, Standing
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.enrolment import holds_a_place
 from catlab.app.store.log import write_log
-from catlab.app.store.runs import RUN_COLUMNS, USABLE, Run, select_runs
+from catlab.app.store.runs import RUN_COLUMNS, USABLE, Run
+from catlab.app.store.studies import StoredStudy, design_of
 from catlab.app.studies.design import Design
 
 c = tables.runs.c
 CellKey = tuple[str, int, int]
 
-PLAYING_WITHIN_S = 300  # reading instructions, or a free sort, sends nothing for minutes
 GOOD_TIMING, FAIR_TIMING = 0.99, 0.95  # shares of stimuli that lasted as planned
 SORT_COLUMNS = {
     "participant": c.participant,
@@ -41,21 +43,59 @@ class Selection:
     search: str = ""
 
 
-def is_playing(run: Run) -> bool:
-    return run.state == "active" and run.last_seen_at > time.time() - PLAYING_WITHIN_S
+def standing_in(db: Database, study_id: int) -> sa.ColumnElement[Standing]:
+    """Where a run of the study stands. No one is excluded until they finish or fall silent."""
+    v = tables.versions.c
+    with db.reading() as connection:
+        newest = connection.scalar(sa.select(sa.func.max(v.id)).where(v.study_id == study_id))
+    stale_minutes = design_of(db, newest).study.recruitment.stale_minutes
+    return sa.case(
+        (c.state == "withdrawn", "withdrawn"),
+        (USABLE, "usable"),
+        ((c.state == "active") & (c.last_seen_at > time.time() - 60 * stale_minutes), "playing"),
+        else_="excluded",
+    )
 
 
-def _groups() -> Mapping[str, sa.ColumnElement[bool]]:
-    active, heard = c.state == "active", c.last_seen_at > time.time() - PLAYING_WITHIN_S
+def standings(
+    db: Database, study_id: int, *conditions: sa.ColumnElement[bool], order: Any = c.id
+) -> list[tuple[Run, Standing]]:
+    query = sa.select(*RUN_COLUMNS, standing_in(db, study_id))
+    query = query.where(c.study_id == study_id, *conditions).order_by(order, c.id)
+    with db.reading() as connection:
+        return [(Run(*row[:-1]), row[-1]) for row in connection.execute(query)]
+
+
+def find_run(db: Database, study_id: int, participant: str) -> tuple[Run, Standing] | None:
+    if not participant.isprintable():
+        return None
+    return next(iter(standings(db, study_id, c.participant == participant)), None)
+
+
+def count_heads(db: Database, study: StoredStudy, pilots: bool) -> Headcount:
+    """Of runs that are alike in all that bears on their standing, only one is read."""
+    own = sa.select(tables.runs, standing_in(db, study.id).label("standing"))
+    runs = own.where(c.study_id == study.id, c.pilot == pilots).subquery().c
+    alike = (
+        sa.select(sa.func.min(runs.id).label("example"), runs.standing, sa.func.count().label("n"))
+        .group_by(runs.standing, runs.state, runs.exclusions, runs.override, runs.trial_count > 0)
+        .subquery()
+    )
+    query = sa.select(*RUN_COLUMNS, alike.c.standing, alike.c.n).where(c.id == alike.c.example)
+    with db.reading() as connection:
+        rows = connection.execute(query).all()
+    groups = ((row.standing, Run(*row[:-2]).exclusion_reasons, row.n) for row in rows)
+    return Headcount.of(groups, 0 if pilots else study.erased_count)
+
+
+def _groups(db: Database, study_id: int) -> Mapping[str, sa.ColumnElement[bool]]:
+    standing = standing_in(db, study_id)
     return {
         "all": sa.true(),
-        "playing": active & heard,
-        "unfinished": active & ~heard,
+        **{name: standing == name for name in get_args(Standing)},
+        "unfinished": (c.state == "active") & (standing == "excluded"),
         "responded": c.trial_count > 0,
         "finished": c.finished_at.is_not(None),
-        "usable": USABLE,
-        "excluded": ~USABLE & ~(active & heard),
-        "withdrawn": c.state == "withdrawn",
         "overruled": c.override.is_not(None),
         "flagged": c.flags != "",
         "simulated": c.simulated,
@@ -65,7 +105,7 @@ def _groups() -> Mapping[str, sa.ColumnElement[bool]]:
     }
 
 
-def _chosen(selection: Selection) -> sa.ColumnElement[bool]:
+def _chosen(db: Database, selection: Selection) -> sa.ColumnElement[bool]:
     conditions = [c.study_id == selection.study_id, c.pilot == selection.pilots]
     if selection.condition:
         conditions.append(c.condition == selection.condition)
@@ -74,42 +114,31 @@ def _chosen(selection: Selection) -> sa.ColumnElement[bool]:
         conditions.append(
             sa.or_(*(id_.icontains(selection.search, autoescape=True) for id_ in ids))
         )
-    return sa.and_(*conditions, _groups()[selection.group])
+    return sa.and_(*conditions, _groups(db, selection.study_id)[selection.group])
 
 
 def count_runs(db: Database, selection: Selection) -> int:
+    query = sa.select(sa.func.count()).where(_chosen(db, selection))
     with db.reading() as connection:
-        return connection.execute(sa.select(sa.func.count()).where(_chosen(selection))).scalar_one()
+        return connection.execute(query).scalar_one()
 
 
 def list_runs(
     db: Database, selection: Selection, sort: str, descending: bool, limit: int, offset: int = 0
-) -> list[Run]:
+) -> list[tuple[Run, Standing]]:
     order = (SORT_COLUMNS[sort].desc() if descending else SORT_COLUMNS[sort].asc()).nulls_last()
     # Ids alone are sorted, which spares a late page the decoding of every row before it.
-    ids = sa.select(c.id).where(_chosen(selection)).order_by(order, c.id)
-    query = sa.select(*RUN_COLUMNS).where(c.id.in_(ids.limit(limit).offset(offset)))
+    ids = sa.select(c.id).where(_chosen(db, selection)).order_by(order, c.id)
+    return standings(db, selection.study_id, c.id.in_(ids.limit(limit).offset(offset)), order=order)
+
+
+def count_groups(db: Database, selection: Selection, *names: str) -> dict[str, int]:
+    """Of these groups, or else of all."""
+    groups = _groups(db, selection.study_id)
+    counts = [sa.func.count().filter(groups[name]).label(name) for name in names or groups]
+    query = sa.select(*counts).where(_chosen(db, selection))
     with db.reading() as connection:
-        return [Run(*row) for row in connection.execute(query.order_by(order, c.id))]
-
-
-def count_groups(db: Database, selection: Selection) -> dict[str, int]:
-    counts = [sa.func.count().filter(test).label(name) for name, test in _groups().items()]
-    with db.reading() as connection:
-        return dict(connection.execute(sa.select(*counts).where(_chosen(selection))).one()._mapping)
-
-
-def count_by_study(db: Database) -> Counter[tuple[int, bool, str]]:
-    """By study, whether the runs are pilots, and group."""
-    groups, names = _groups(), ("all", "playing", "usable", "simulated")
-    counts = [sa.func.count().filter(groups[name]) for name in names]
-    with db.reading() as connection:
-        rows = connection.execute(
-            sa.select(c.study_id, c.pilot, *counts).group_by(c.study_id, c.pilot)
-        )
-        return Counter(
-            {(row[0], row[1], name): row[2 + at] for row in rows for at, name in enumerate(names)}
-        )
+        return dict(connection.execute(query).one()._mapping)
 
 
 def count_cells(
@@ -118,27 +147,13 @@ def count_cells(
     """Each cell's usable runs, and the others that hold a place in it."""
     key, count = (c.condition, c.list, c.key_order), sa.func.count()
     query = sa.select(*key, count.filter(USABLE), count.filter(~USABLE))
+    query = query.where(_chosen(db, selection), holds_a_place(design)).group_by(*key)
     with db.reading() as connection:
-        rows = connection.execute(
-            query.where(_chosen(selection), holds_a_place(design)).group_by(*key)
-        )
-        return {(row[0], row[1], row[2]): (row[3], row[4]) for row in rows}
-
-
-def count_reasons(db: Database, selection: Selection) -> Counter[str]:
-    """Runs by reason of exclusion. One run may have several."""
-    alike = sa.select(sa.func.min(c.id), sa.func.count()).where(_chosen(selection))
-    reasons: Counter[str] = Counter()
-    with db.reading() as connection:
-        rows = connection.execute(alike.group_by(c.state, c.exclusions, c.override))
-        counts = {row[0]: row[1] for row in rows}
-        for example in select_runs(connection, c.id.in_(counts)):
-            reasons.update(dict.fromkeys(example.exclusion_reasons, counts[example.id]))
-    return reasons
+        return {(row[0], row[1], row[2]): (row[3], row[4]) for row in connection.execute(query)}
 
 
 def count_flags(db: Database, selection: Selection) -> Counter[str]:
-    query = sa.select(c.flags, sa.func.count()).where(_chosen(selection), c.flags != "")
+    query = sa.select(c.flags, sa.func.count()).where(_chosen(db, selection), c.flags != "")
     flags: Counter[str] = Counter()
     with db.reading() as connection:
         for joined, count in connection.execute(query.group_by(c.flags)):
@@ -156,7 +171,7 @@ def count_visits(db: Database, selection: Selection) -> Counter[str]:
 
 
 def mean_duration_s(db: Database, selection: Selection) -> float | None:
-    query = sa.select(sa.func.avg(c.finished_at - c.started_at)).where(_chosen(selection))
+    query = sa.select(sa.func.avg(c.finished_at - c.started_at)).where(_chosen(db, selection))
     with db.reading() as connection:
         return connection.scalar(query)
 

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from catlab.app.store import tables
 from catlab.app.store.database import Database
+from catlab.app.store.monitoring import standing_in
 from catlab.app.store.runs import USABLE
 from catlab.app.store.studies import StoredStudy, find_study
 
@@ -56,17 +57,23 @@ def shows_pilots(study: StoredStudy) -> bool:
     return study.status == "draft"
 
 
-def _stamp(connection: sa.Connection, study: StoredStudy) -> Stamp:
+def _stamp(db: Database, study: StoredStudy) -> Stamp:
     own = (r.study_id == study.id, r.pilot == shows_pilots(study))
     set_apart = sa.select(r.id, r.state == "withdrawn", r.override, r.override_reason).where(
         *own, r.override.is_not(None) | (r.state == "withdrawn")
     )
-    rows = [tuple(row) for row in connection.execute(set_apart.order_by(r.id))]
-    basis = repr((RELEASE, shows_pilots(study), study.version_id, study.erased_count, rows))
     # Saving a fit moves `full_held_until`, so a refit counts as progress too.
     moved = r.trial_count + r.full_trials + sa.cast(r.full_held_until, sa.BigInteger)
-    totals = (sa.func.count(), sa.func.count(r.finished_at), sa.func.sum(moved).filter(USABLE))
-    progress = connection.execute(sa.select(*totals).where(*own)).one()
+    totals = (
+        sa.func.count(),
+        sa.func.count(r.finished_at),
+        sa.func.sum(moved).filter(USABLE),
+        sa.func.sum(r.id).filter(standing_in(db, study.id) == "playing"),  # time alone changes it
+    )
+    with db.reading() as connection:
+        rows = [tuple(row) for row in connection.execute(set_apart.order_by(r.id))]
+        progress = connection.execute(sa.select(*totals).where(*own)).one()
+    basis = repr((RELEASE, shows_pilots(study), study.version_id, study.erased_count, rows))
     return Stamp(hashlib.sha256(basis.encode()).hexdigest(), " ".join(map(str, progress)))
 
 
@@ -75,7 +82,8 @@ def ask_for_summary(db: Database, study: StoredStudy, part: Part) -> Summary:
     now = time.time()
     query = sa.select(tables.summaries).where(s.study_id == study.id, s.part == part)
     with db.reading() as connection:
-        row, stamp = connection.execute(query).first(), _stamp(connection, study)
+        row = connection.execute(query).first()
+    stamp = _stamp(db, study)
     if row is None or row.asked_at < now - ASK_EVERY_S:
         with db.writing() as connection:
             row = connection.execute(
@@ -110,8 +118,7 @@ def claim_summary(db: Database) -> Claim | None:
     for row in rows:
         study = find_study(db, row.name)
         assert study
-        with db.reading() as connection:
-            stamp = _stamp(connection, study)
+        stamp = _stamp(db, study)
         if stamp == Stamp(row.basis, row.progress):
             continue
         hold = tables.summaries.update().where(s.id == row.id, s.held_until == row.held_until)

@@ -28,7 +28,13 @@ NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 Chunk = list[list[Any]]  # some rows, column by column
 
 
-def write_table(target: Path | IO[bytes], rows: Rows, columns: Sequence[str] | None = None) -> int:
+def write_table(
+    target: Path | IO[bytes],
+    rows: Rows,
+    columns: Sequence[str] | None = None,
+    *,
+    for_excel: bool = True,
+) -> int:
     """Write a frame, or a stream of frames or of dicts, and return the number of rows.
 
     `columns` defaults to those of the first frame or dict. The target is not touched until every
@@ -50,7 +56,7 @@ def write_table(target: Path | IO[bytes], rows: Rows, columns: Sequence[str] | N
         spool.seek(0)
         with _opened(target) as file:
             # Excel needs the mark to read UTF-8. Scripts trip on it, so ASCII goes without.
-            file.write(b"" if plain else codecs.BOM_UTF8)
+            file.write(codecs.BOM_UTF8 if for_excel and not plain else b"")
             shutil.copyfileobj(spool, file)
     return count
 

@@ -22,7 +22,7 @@ from catlab.app.reproduce import broker
 from catlab.app.store.runs import overrule
 from catlab.app.studies import load_study
 from catlab.app.tables.writing import write_table
-from tests.support.dashboard import fit_everything
+from tests.support.dashboard import fall_silent, fit_everything
 from tests.support.exports import check_psych_ds, read_exported, run_command, take_part
 from tests.support.learners import dataset_of, person, prose_of, tables_of
 from tests.support.participant import Participant
@@ -39,6 +39,7 @@ def test_an_export_gives_the_dashboards_numbers(lab, client, tmp_path):
     overrule(lab.db, people[5].run, False, "a colleague", "test")
     dropout = Participant(client).begin()
     dropout.send(*dropout.records()[:20])
+    fall_silent(lab, dropout, 3600)
     waiting = analyse(dataset_from_store(lab.db, study), ["conclusion"])
     assert "The fits of 4 people are not ready" in prose_of(waiting)
     fit_everything(lab)

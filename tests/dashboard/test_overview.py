@@ -41,7 +41,7 @@ def test_the_overview_accounts_for_every_run(lab, client, admin):
 
     page = words(admin.page(STUDY))
     for expected in (
-        "Playing now 1 Usable 3 of 16 wanted Excluded 4",
+        "Playing now 1 Usable 3 of 16 wanted Excluded 3",
         "Opened the link 12 Consented 8 Began the trials 6 Finished 5 Usable 3",
         "Device turned away 0 Declined to take part 1 Withdrew 1",
         "Reported a technical problem 1",

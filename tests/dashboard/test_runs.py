@@ -38,7 +38,7 @@ def test_search_filter_and_sort(lab, arrive, listed):
     right.complete()
     wrong.complete([wrong.record(number, "A") for number in range(1, 17)], technical_problem=True)
     playing.send(playing.record(1))
-    fall_silent(lab, gone, 600)
+    fall_silent(lab, gone, 1000)
 
     assert listed("") == ids(gone, playing, wrong, right)
     assert listed("search=QR") == ids(wrong, right)

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from codecs import BOM_UTF8
 
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from catlab.app.errors import InputError
 from catlab.app.export import Contents, export_folder, stream_zip
 from catlab.app.store.fits import Decision, Outcome, save_outcomes
 from catlab.app.studies import builtin_names, parse_study
+from tests.support.dashboard import fit_everything
 from tests.support.exports import check_psych_ds, files_of, read_exported, run_command, take_part
 from tests.support.participant import Participant
 from tests.support.studies import add_study, blocks, study_source
@@ -116,9 +118,28 @@ def test_comments_stay_intact_and_stay_text(lab, client, out):
     export(lab, out, "--include-free-text")
     check_psych_ds(out)
     [path] = out.glob("data/*participants*")
-    assert path.read_bytes().startswith(b"\xef\xbb\xbf"), "Excel reads UTF-8 only after this mark"
     guarded = [f"'{text}" if text[0] in "=@" else text for text in COMMENTS]
     assert pd.read_csv(path)["comments"].tolist() == guarded
+
+
+def test_names_beyond_ascii_keep_the_rules_and_read_back(lab, client, out):
+    add_study(lab, study_source(phases=blocks(1), title="Étude"))
+    take_part(client, comments="très drôle")
+    export(lab, out, "--include-free-text")
+    assert [name for name, data in files_of(out).items() if data.startswith(BOM_UTF8)] == []
+    assert load_dataset(out).study.title == "Étude"
+
+
+def test_a_categorical_parameter_is_exported_as_probabilities(lab, client, out):
+    add_study(lab, study_source(phases=blocks(1), models={"live": [], "compare": ["guess"]}))
+    person = Participant(client).begin()
+    person.complete([person.record(number, "B") for number in range(1, 17)])
+    fit_everything(lab)
+    export(lab, out)
+    check_psych_ds(out)
+    [keys] = read_exported(out, "fits").filter(like="key").to_dict("records")
+    assert keys == pytest.approx({"key_is_A": 0, "key_is_B": 1}, abs=0.001)
+    assert "that the parameter key is 'B'" in (out / "codebook.csv").read_text()
 
 
 def test_people_who_withdrew_are_only_counted(lab, client, out):

@@ -1,5 +1,6 @@
 """A study with one of each kind of run, and the rules of Psych-DS."""
 
+import codecs
 import csv
 import json
 import re
@@ -50,7 +51,8 @@ def check_psych_ds(folder):
     columns = set()
     for path in (folder / "data").iterdir():
         assert PSYCH_DS_NAME.fullmatch(path.name)
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        assert not path.read_bytes().startswith(codecs.BOM_UTF8)
+        with path.open(encoding="utf-8", newline="") as file:
             header, *rows = csv.reader(file, strict=True)
         assert all(header) and len(set(header)) == len(header)
         assert all(len(row) == len(header) for row in rows)
