@@ -38,17 +38,18 @@ def count_pixels(content: bytes) -> int:
         return image.width * image.height
 
 
-def shown_size(size: Size) -> Size:
-    """Never enlarged, so that small images keep their sizes relative to each other."""
-    scale = min(1, LARGEST_SHOWN_PX[0] / size[0], LARGEST_SHOWN_PX[1] / size[1])
+def shown_size(size: Size, largest: Size | None = None) -> Size:
+    """`largest` is the greatest width and height in its set. A set has one scale, never above 1."""
+    width, height = largest or size
+    scale = min(1, LARGEST_SHOWN_PX[0] / width, LARGEST_SHOWN_PX[1] / height)
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def letterbox(content: bytes, frame: Size) -> bytes:
+def letterbox(content: bytes, frame: Size, largest: Size | None = None) -> bytes:
     """A WebP of the upright image in sRGB, centred in a transparent frame."""
     with _opened(content) as image:
         ImageOps.exif_transpose(image, in_place=True)
-        shown = _in_srgb(image).resize(shown_size(image.size), Image.Resampling.LANCZOS)
+        shown = _in_srgb(image).resize(shown_size(image.size, largest), Image.Resampling.LANCZOS)
     canvas = Image.new("RGBA", frame)
     canvas.paste(shown, ((frame[0] - shown.width) // 2, (frame[1] - shown.height) // 2))
     # Drawings are small even without loss, and their exact colours may be the experiment.

@@ -1,5 +1,6 @@
 """An upload's table: which file each row means, and what it says of that image."""
 
+import re
 import unicodedata
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -33,7 +34,7 @@ def read_listing(files: list[UploadedFile], upload_name: str) -> Listing:
     table_file = _only_table(files, upload_name)
     table = _read_table(table_file)
     column = _file_column(table)
-    listed = _listed_files(table, column, files, table_file.path.parent)
+    listed = _listed_files(table, column, files, table_file.path.parent, upload_name)
     return Listing(table, column, listed, _describe(table, column))
 
 
@@ -75,12 +76,20 @@ def _comparable(path: str | PurePosixPath) -> PurePosixPath:
 
 
 def _listed_files(
-    table: Table, column: str, files: list[UploadedFile], table_folder: PurePosixPath
+    table: Table,
+    column: str,
+    files: list[UploadedFile],
+    table_folder: PurePosixPath,
+    upload_name: str,
 ) -> dict[int, UploadedFile]:
-    """The file of each row. A cell may leave out folders and the extension, if one file fits."""
+    """The file of each row, if just one fits.
+
+    A cell may leave out folders and the extension, or begin with folders that the upload was in.
+    """
+    outer = "" if table_folder.parts else re.sub(r"(?i)\.zip$", "", upload_name)
     by_name: dict[str, list[tuple[tuple[str, ...], UploadedFile]]] = {}
     for file in files:
-        path = _comparable(file.path)
+        path = _comparable(outer / file.path)
         for name in {path.name, path.stem}:
             by_name.setdefault(name, []).append(((*path.parent.parts, name), file))
     listed = {}
@@ -89,7 +98,7 @@ def _listed_files(
         fitting = [
             file
             for parts, file in by_name.get(wanted.name, [])
-            if parts[-len(wanted.parts) :] == wanted.parts
+            if parts[-len(wanted.parts) :] == wanted.parts[-len(parts) :]
         ]
         fitting = [file for file in fitting if file.path == exact] or fitting
         if not fitting:

@@ -24,7 +24,7 @@ def import_images(
     source: Path, asset_dir: Path, progress: Progress | None = None
 ) -> dict[str, Any]:
     """Store the images that the upload's table lists. Nothing is written unless all are valid."""
-    table, column, listed, images = read_listing(list_files(source), source.name)
+    table, column, listed, images = read_listing(list_files(source), source.resolve().name)
 
     def on_image(row: int, work: Callable[[bytes], T]) -> T:
         try:
@@ -37,12 +37,24 @@ def import_images(
             f"The images are over the limit of {MAX_TOTAL_PIXELS // 10**6:,} megapixels in all. "
             "Save them at a smaller size."
         )
-    frame = _frame([on_image(row, measure) for row in listed])
+    sizes = {row: on_image(row, measure) for row in listed}
+    widths, heights = zip(*sizes.values(), strict=True)
+    largest = max(widths), max(heights)
+    width, height = (max(SMALLEST_FRAME_PX, side) for side in shown_size(largest))
     stored: dict[str, bytes] = {}
+    first_rows: dict[str, int] = {}
     for row in progress(listed, "Importing images", len(listed)) if progress else listed:
-        content = on_image(row, partial(letterbox, frame=frame))
+        content = on_image(row, partial(letterbox, frame=(width, height), largest=largest))
         images[row]["file"] = name = hashlib.sha256(content).hexdigest()[:32] + ".webp"
         stored[name] = content
+        twin = first_rows.setdefault(name, row)
+        if sizes[twin] != sizes[row] and shown_size(largest) != largest:
+            raise table.error(
+                row,
+                column,
+                f"{listed[row].path} would look the same as {listed[twin].path}, once the set is "
+                f"shrunk to fit {width} by {height} pixels. Make their sizes differ by more.",
+            )
         if sum(map(len, stored.values())) > MAX_STORED_BYTES:
             raise InputError(
                 f"The images are over the limit of {MAX_STORED_BYTES // MB} MB once compressed."
@@ -51,16 +63,9 @@ def import_images(
     asset_dir.mkdir(parents=True, exist_ok=True)
     for name, content in stored.items():
         write_durably(asset_dir / name, content)
-    width, height = frame
     return {
         "family": "images",
         "width_px": width,
         "height_px": height,
         "images": [*images.values()],
     }
-
-
-def _frame(sizes: list[tuple[int, int]]) -> tuple[int, int]:
-    """The smallest size that holds every image as it will be shown."""
-    widths, heights = zip(*map(shown_size, sizes), strict=True)
-    return max(SMALLEST_FRAME_PX, *widths), max(SMALLEST_FRAME_PX, *heights)

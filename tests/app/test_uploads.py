@@ -2,6 +2,7 @@ import re
 import tomllib
 import zipfile
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from catlab.app.studies.uploads import import_images
 from catlab.stimuli.images import Images
 from catlab.stimuli.sheet import contact_sheet
 from tests.support.limits import under_caps  # noqa: F401
+from tests.support.own_images import write_folder
 
 HEADER = "file,category,feature_size\n"
 RED, BLUE = (255, 0, 0, 255), (0, 0, 255, 255)
@@ -166,6 +168,33 @@ def test_large_images_shrink_and_keep_their_proportions(imported):
     assert imported(plain("red", (900, 1500))).size == (300, 500)
 
 
+def test_a_set_is_shrunk_by_one_factor(upload, assets):
+    sides = (400, 500, 600, 800)
+    files = {f"{side}.png": plain("red", (side, side)) for side in sides}
+    rows = "".join(f"{side}.png,{side > 500},{side}\n" for side in sides)
+    widths = []
+    for image in upload(files | {"t.csv": HEADER + rows})["images"]:
+        with Image.open(assets / image["file"]) as stored:
+            left, _, right, _ = stored.convert("RGBA").getbbox()
+            widths.append(right - left)
+    assert widths == [250, 312, 375, 500]
+
+
+@pytest.mark.parametrize("start", ["set/", "Stimuli/Set/", "C:\\lab\\set\\", "/home/lab/set/"])
+def test_paths_may_begin_with_the_folders_that_the_upload_was_in(
+    upload, assets, tmp_path, monkeypatch, start
+):
+    files = GOOD | {"t.csv": f"{HEADER}{start}a.png,A,1\n{start}b.png,B,2\n".encode()}
+    monkeypatch.chdir(write_folder(tmp_path / "set", files))
+    expected = [image["file"] for image in upload(GOOD)["images"]]
+    for table in (
+        import_images(Path(), assets),
+        upload(files),
+        upload({f"set/{name}": content for name, content in files.items()}),
+    ):
+        assert [image["file"] for image in table["images"]] == expected
+
+
 FRAMES = plain("red", kind="GIF", save_all=True, append_images=[Image.new("RGB", (40, 20))])
 BAD = {
     "has no .csv or .tsv table": zipped({"a.png": GOOD["a.png"], "t.xlsx": "x"}),
@@ -180,6 +209,8 @@ BAD = {
     "row 3, column file: b.png is not an image": GOOD | {"b.png": "<svg/>"},
     "row 3, column file: b.png is damaged": GOOD | {"b.png": GOOD["b.png"][:-40]},
     "row 3, column file: b.png has several frames": GOOD | {"b.png": FRAMES},
+    "row 3, column file: b.png would look the same as a.png": GOOD
+    | {"a.png": plain("red", (4000, 80)), "b.png": plain("red", (3999, 80))},
     "row 3, column file: 'b' could be b.png or b.jpg": GOOD
     | {"b.jpg": "x", "t.csv": HEADER + "a,A,1\nb,B,2\n"},
 } | {
@@ -194,7 +225,7 @@ BAD = {
         "row 3, column category: 'A.' is nearly another category": "b.png,A.,2",
         "row 3, column feature_size: '2 cm' is not a plain number": "b.png,B,2 cm",
         "row 3, column category: 'B\\nC' holds a line break": 'b.png,"B\nC",2',
-        "row 3: category: String should have at most 200": f"b.png,{'B' * 201},2",
+        "row 3: category: Shorten this to 200": f"b.png,{'B' * 201},2",
     }.items()
 }
 
