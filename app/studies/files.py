@@ -14,6 +14,15 @@ from catlab.app.studies.schema import Study
 BUILTIN_FOLDER = Path(__file__).with_name("builtin")
 MAX_STUDY_BYTES = 2_000_000
 Table = dict[str, Any]  # a study file, or a part of one, as plain data
+# By how tomllib's message begins.
+TOML_ADVICE = {
+    "Invalid value": 'Put text in "quotes", and write true and false in lower case.',
+    "Expected newline": "Write a number as 0.5 or 1500, without a unit, and one setting a line.",
+    "Expected '='": "Write a setting as name = value, and begin a comment with #.",
+    "Illegal character '\\n'": 'Close the quotes. Text of several lines goes in """three""".',
+    "Cannot overwrite": "This setting is given twice.",
+    "Cannot declare": "This heading is given twice. Put all its settings under the first.",
+}
 
 
 class StudyError(InputError):
@@ -64,9 +73,9 @@ def _faulty_line(source: str, message: str) -> str:
         return ""
     line = source.split("\n")[int(place[1]) - 1]
     curly = re.search(r'^[^"]*[\u2018-\u201e]|[\u2019\u201c\u201d]\s*$', line)
-    return f" The line is {line[:120]!r}." + (
-        ' Use straight quotes: "like these".' if curly else ""
-    )
+    usual = next((advice for start, advice in TOML_ADVICE.items() if message.startswith(start)), "")
+    advice = 'Use straight quotes: "like these".' if curly else usual if line.isprintable() else ""
+    return f" The line is {line[:120]!r}. {advice}".rstrip()
 
 
 def validate_study(table: Table) -> Study:

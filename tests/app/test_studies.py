@@ -62,19 +62,19 @@ def test_conditions_inherit_what_they_do_not_set():
 @pytest.mark.parametrize(
     ("changes", "field", "cause"),
     [
-        ({"timing": {"stimulus_ms": -1}}, "timing.stimulus_ms", "greater"),
+        ({"timing": {"stimulus_ms": -1}}, "timing.stimulus_ms", "8 or more"),
         ({"timing": {"stimulus": 200}}, "timing.stimulus", "no such setting"),
         ({"timing": {"deadline_ms": 100}}, "timing", "at least stimulus_ms"),
         ({"stimuli": {"family": "goats"}}, "stimuli", "fribbles"),
-        ({"stimuli": {"width_px": "wide"}}, "stimuli.width_px", "integer"),
-        ({"phases": [{"kind": "categorize"}]}, "phases.1.blocks", "required"),
+        ({"stimuli": {"width_px": "wide"}}, "stimuli.width_px", "whole number"),
+        ({"phases": [{"kind": "categorize"}]}, "phases.1.blocks", "Fill this in"),
         ({"phases": []}, "", "at least one"),
         ({"phases": blocks(200, 200)}, "phases", "5,000 trials"),
         ({"keys": {"codes": ["KeyF", "KeyF"]}}, "keys.codes", "only once"),
         ({"keys": {"codes": ["KeyF", "KeyG", "KeyJ"]}}, "", "2 categories"),
         ({"text": {"debreif": "x"}}, "text", "try 'debrief'"),
         ({"text": {"debrief": "{nonesuch}"}}, "text", "{nonesuch}"),
-        ({"recruitment": {"finish_url": "javascript:1"}}, "recruitment.finish_url", "pattern"),
+        ({"recruitment": {"finish_url": "javascript:1"}}, "recruitment.finish_url", "https://"),
     ],
 )
 def test_an_error_names_its_field_and_cause(changes, field, cause):
