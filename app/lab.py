@@ -1,17 +1,17 @@
 """A lab: a data folder, and the database that goes with it."""
 
-import fcntl
 import logging
 import os
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from catlab.app.disk import write_durably
 from catlab.app.errors import InputError
+from catlab.app.locks import locked, require_locks
 from catlab.app.progress import Progress
 from catlab.app.store.database import Database
 from catlab.app.store.studies import (
@@ -76,16 +76,11 @@ class DataFolder:
 class Lab(DataFolder):
     db: Database
 
-    @contextmanager
-    def in_use(self, *, alone: bool = False) -> Iterator[None]:
+    def in_use(self, *, alone: bool = False) -> AbstractContextManager[None]:
         """Servers share the data folder; a restore must have it alone."""
-        with (self.folder / "in-use.lock").open("a") as file:
-            try:
-                fcntl.flock(file, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                other = "a running server. Stop it first" if alone else "a restore"
-                raise InputError(f"{self.folder} is in use by {other}.") from error
-            yield
+        other = "a running server. Stop it first" if alone else "a restore"
+        refusal = f"{self.folder} is in use by {other}."
+        return locked(self.folder / "in-use.lock", shared=not alone, refusal=refusal)
 
     def secret_key(self) -> str:
         """Signs dashboard sessions. Made on first use; there is no default."""
@@ -142,6 +137,7 @@ class Lab(DataFolder):
 
 def open_lab(folder: Path, *, create: bool = True, database_url: str | None = None) -> Lab:
     """Migrates `database_url`, else CATLAB_DATABASE_URL, else SQLite in the folder."""
+    require_locks()
     folder = folder.resolve()
     url = database_url or os.environ.get("CATLAB_DATABASE_URL")
     if not (create or url or (folder / DATABASE_FILE).exists()):

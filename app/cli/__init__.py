@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from catlab.app.errors import InputError
+from catlab.app.locks import require_locks
 
 COMMANDS = {
     "serve": "Run the experiment server, dashboard and fit worker.",
@@ -56,5 +57,8 @@ class LazyGroup(click.Group):
 
 @click.group(cls=LazyGroup)
 @click.version_option(package_name="catlab")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """Run category-learning experiments, and fit learning models as people play."""
+    if context.invoked_subcommand in ("serve", "demo", "worker"):
+        require_locks()  # before they import gunicorn, which needs them too

@@ -1,7 +1,8 @@
 """The connection to SQLite or PostgreSQL, its transactions and its migrations."""
 
-import fcntl
 import logging
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
@@ -14,6 +15,7 @@ from pydantic_core import from_json, to_json
 from sqlalchemy.dialects import postgresql, sqlite
 
 from catlab.app.errors import InputError
+from catlab.app.locks import locked
 from catlab.app.store.together import Together
 
 logger = logging.getLogger(__name__)
@@ -22,6 +24,13 @@ logger = logging.getLogger(__name__)
 UNAVAILABLE = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError, OSError)
 MIGRATION_LOCK_ID = 0x6361746C6162
 RUNS_A_QUERY = 100
+SQLITE_PRAGMAS = (
+    "fullfsync=ON",  # macOS's plain fsync stops at the drive's cache
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+)
 SharedWrite = Callable[["Database", Sequence[Any]], Sequence[Any]]
 
 
@@ -61,7 +70,7 @@ class Database:
     def turn_to_write(self) -> AbstractContextManager[Any]:
         # SQLite's own busy handler sleeps and retries, which starves some writers for seconds.
         if self.is_sqlite:
-            return _file_lock(Path(f"{self.engine.url.database}.lock"))
+            return locked(Path(f"{self.engine.url.database}.lock"))
         return nullcontext()
 
     def insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
@@ -81,12 +90,15 @@ class Database:
             with self.writing() as connection:
                 if not self.is_sqlite:
                     connection.execute(sa.select(sa.func.pg_advisory_xact_lock(MIGRATION_LOCK_ID)))
+                    _refuse_narrow_encoding(connection)
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
         except CommandError as error:
             raise InputError(f"The database is from a newer catlab: {error}") from error
         except sa.exc.DatabaseError as error:
             raise InputError(f"Cannot open the database: {error.orig}") from error
+        finally:
+            self.close()  # so that a refusal leaves no connection open
 
     def empty_log(self) -> None:
         """SQLite's log would otherwise keep deleted rows on disk for a while."""
@@ -116,13 +128,6 @@ def json_text(value: Any) -> str:
     return to_json(value, inf_nan_mode="null").decode()
 
 
-@contextmanager
-def _file_lock(path: Path) -> Iterator[None]:
-    with path.open("ab", buffering=0) as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
-
-
 def _create_engine(url: str) -> sa.Engine:
     options: dict[str, Any] = {
         "json_serializer": json_text,
@@ -137,18 +142,41 @@ def _create_engine(url: str) -> sa.Engine:
         return engine
     if not url.startswith(("postgresql:", "postgres:", "postgresql+psycopg:")):
         raise InputError("CATLAB_DATABASE_URL must begin with postgresql://")
+    if sys.platform == "darwin":
+        # Looking for Kerberos tickets crashes a forked process there. A URL's own setting wins.
+        os.environ.setdefault("PGGSSENCMODE", "disable")
     try:
         location = sa.make_url(url).set(drivername="postgresql+psycopg")
         # `writing` begins its own transactions. One around every read would cost two more round
         # trips, and its rollback would drop the connection's prepared statements.
-        return sa.create_engine(location, connect_args={"autocommit": True}, **options)
+        engine = sa.create_engine(location, connect_args={"autocommit": True}, **options)
     except ImportError as error:
-        raise InputError("PostgreSQL needs catlab's `postgres` extra; install it.") from error
+        raise InputError(
+            'PostgreSQL needs an extra. In the source folder, run: pip install ".[postgres]"'
+        ) from error
     except (sa.exc.ArgumentError, ValueError) as error:
         raise InputError("CATLAB_DATABASE_URL is not a valid database URL.") from error
+    sa.event.listen(engine, "connect", _configure_postgres, insert=True)  # before its first query
+    return engine
+
+
+def _configure_postgres(connection: Any, _record: Any) -> None:
+    # Such a database keeps whatever bytes it is given, and psycopg would hand them back undecoded.
+    if connection.info.parameter_status("client_encoding") == "SQL_ASCII":
+        connection.execute("SET client_encoding TO UTF8")
+
+
+def _refuse_narrow_encoding(connection: sa.Connection) -> None:
+    """Only in a new database: a lab that has data in one must still open, to be moved."""
+    encoding = connection.scalar(sa.text("SHOW server_encoding"))
+    if encoding not in ("UTF8", "SQL_ASCII") and not sa.inspect(connection).has_table("runs"):
+        raise InputError(
+            f"The database is in {encoding}, which cannot hold every alphabet. "
+            "Make one with: createdb --encoding=UTF8 --template=template0 NAME"
+        )
 
 
 def _configure_sqlite(connection: Any, _record: Any) -> None:
     connection.isolation_level = None  # `writing` begins its own transactions
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    for pragma in SQLITE_PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
