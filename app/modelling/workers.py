@@ -56,7 +56,9 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A Dask cluster needs the extra: pip install 'catlab[dask]'.") from None
+        raise InputError(
+            'A Dask cluster needs an extra. In the source folder, run: pip install ".[dask]"'
+        ) from None
     try:
         client = Client(address, timeout=CONNECT_TIMEOUT_S)
     except (OSError, ValueError) as error:

@@ -1,11 +1,17 @@
 import os
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import httpx
+import pytest
 
+from catlab.app.errors import InputError
+from catlab.app.lab import open_lab
+from catlab.app.modelling.workers import Workers
 from tests.support.server import Server
 from tests.support.studies import blocks, study_source
 
@@ -33,3 +39,30 @@ def test_the_wheel_holds_every_file_under_one_name_and_serves_from_elsewhere(tmp
     with Server(tmp_path, study_source(phases=blocks(1)), "--no-fit-worker", env=env) as server:
         for path in ("/s/semi-supervised", "/admin/login", "/static/error.css"):
             assert httpx.get(server.url + path, timeout=60).status_code == 200
+
+
+def test_instructions_install_from_the_source_since_the_name_on_pypi_is_not_ours():
+    files = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    for kind in ("py", "html", "toml"):
+        files += [path for folder in FOLDERS for path in (ROOT / folder).rglob(f"*.{kind}")]
+    by_name = re.compile(r"catlab\[|\b(install|uv add|uvx|pipx run)(\s+-\S+)*\s+['\"]?catlab\b")
+    assert [path for path in files if by_name.search(path.read_text("utf-8"))] == []
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    named = {
+        path: set(re.findall(r'install "\.\[(\w+)]"', path.read_text("utf-8"))) for path in files
+    }
+    assert (
+        named[ROOT / "README.md"]
+        == set().union(*named.values())
+        == set(project["optional-dependencies"])
+    )
+
+
+def test_a_missing_extra_comes_with_its_command(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    with pytest.raises(InputError, match=re.escape('pip install ".[dask]"')):
+        Workers(scheduler="tcp://127.0.0.1:1").map(abs, [(1,)], "")
+    with pytest.raises(InputError, match=re.escape('pip install ".[postgres]"')):
+        open_lab(tmp_path, database_url="postgresql://127.0.0.1:1/lab")
