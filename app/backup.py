@@ -13,8 +13,9 @@ from pathlib import Path
 from catlab.app.disk import replacing, write_durably
 from catlab.app.errors import InputError
 from catlab.app.lab import DATABASE_FILE, Lab, sqlite_url
+from catlab.app.missing import redraw
 from catlab.app.progress import show_progress, working
-from catlab.app.store.copying import LASTING_TABLES, copy_database
+from catlab.app.store.copying import LASTING_TABLES, check_and_migrate, copy_database, has_data
 from catlab.app.store.database import Database
 from catlab.app.store.fits import live_fits_are_behind
 from catlab.app.store.studies import list_studies
@@ -23,11 +24,13 @@ KEPT_FILE = re.compile(r"(assets|models)/\w[\w.-]*")
 GIVE_WAY_S = 0.15
 
 
-def back_up(lab: Lab, out: Path) -> None:
+def back_up(lab: Lab, out: Path) -> list[str]:
+    """Gives a notice for each study whose stimuli it lacks. The trials are saved regardless."""
     if out.exists():
         raise InputError(f"{out} exists already; name a new file.")
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}.")
+    notices = redraw(lab, show_progress)
     with _scratch_folder(lab) as scratch, replacing(out) as file:
         with closing(Database(sqlite_url(scratch))) as copy:
             copy.migrate()
@@ -42,30 +45,41 @@ def back_up(lab: Lab, out: Path) -> None:
                 name = path.relative_to(lab.folder).as_posix()
                 if KEPT_FILE.fullmatch(name) and path.is_file():
                     archive.write(path, name)
+    return notices
 
 
 def restore(lab: Lab, backup: Path, *, overwrite: bool) -> None:
-    with lab.in_use(alone=True), _scratch_folder(lab) as scratch:
-        if list_studies(lab.db) and not overwrite:
+    with (
+        lab.in_use(alone=True),
+        _scratch_folder(lab) as scratch,
+        closing(Database(sqlite_url(scratch))) as copy,
+    ):
+        if has_data(lab.db) and not overwrite:
             raise InputError(
                 "This lab already has data. Restore to a new --data folder, or add --overwrite."
             )
-        names = _unpack(backup, scratch)
-        with closing(Database(sqlite_url(scratch))) as copy:
-            copy.migrate()
-            for name in names:
-                (lab.folder / name).parent.mkdir(exist_ok=True)
-                write_durably(lab.folder / name, (scratch / name).read_bytes())
-            _show(copy_database(copy, lab.db))
+        try:
+            with working("Checking the backup"):
+                names = _unpack(backup, scratch)
+                check_and_migrate(copy)
+        except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, ValueError) as error:
+            raise InputError(
+                f"{backup} is not a whole catlab backup. {error}. Nothing was changed."
+            ) from error
+        if list_studies(lab.db) and not list_studies(copy):
+            raise InputError(f"{backup} has no studies, and this lab has. Nothing was changed.")
+        for name in names:
+            (lab.folder / name).parent.mkdir(exist_ok=True)
+            write_durably(lab.folder / name, (scratch / name).read_bytes())
+        _show(copy_database(copy, lab.db))
 
 
 def _unpack(backup: Path, folder: Path) -> list[str]:
-    try:
-        with working("Unpacking the backup"), zipfile.ZipFile(backup) as archive:
-            names = list(filter(KEPT_FILE.fullmatch, archive.namelist()))
-            archive.extractall(folder, [DATABASE_FILE, *names])
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
-        raise InputError(f"{backup} is not a whole catlab backup: {error}") from error
+    with zipfile.ZipFile(backup) as archive:
+        names = list(filter(KEPT_FILE.fullmatch, archive.namelist()))
+        # In a zip that someone made of a data folder, the newest trials are in SQLite's log.
+        log = {f"{DATABASE_FILE}-wal"}.intersection(archive.namelist())
+        archive.extractall(folder, [DATABASE_FILE, *log, *names])
     return names
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from catlab.app.cli.options import data_option
+from catlab.app.errors import InputError
 
 
 @click.command("backup")
@@ -22,5 +23,9 @@ def command(file: Path, data: Path) -> None:
 
         lab = open_lab(data, create=False)
     with closing(lab.db):
-        in_background(LOWEST_PRIORITY, lambda: back_up(lab, file))
-    click.echo(f"Saved {file}. It holds platform ids and password hashes: keep it private.")
+        missing = in_background(LOWEST_PRIORITY, lambda: back_up(lab, file))
+    private = "It holds platform ids and password hashes: keep it private."
+    if missing:
+        summary = f"{file} has every trial, but NOT every stimulus. {private}"
+        raise InputError("\n\n".join([summary, *missing]))
+    click.echo(f"Saved {file}. {private}")

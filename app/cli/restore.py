@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from catlab.app.cli.options import data_option
+from catlab.app.errors import InputError
 
 
 @click.command("restore")
@@ -14,13 +15,17 @@ from catlab.app.cli.options import data_option
 @click.option("--overwrite", is_flag=True, help="Replace the data that the lab has now.")
 def command(file: Path, data: Path, overwrite: bool) -> None:
     """Restore the backup FILE, into SQLite or PostgreSQL whichever it came from."""
-    from catlab.app.progress import working
+    from catlab.app.progress import show_progress, working
 
     with working("Opening the lab"):
         from catlab.app.backup import restore
         from catlab.app.lab import open_lab
+        from catlab.app.missing import redraw
 
         lab = open_lab(data)
     with closing(lab.db):
         restore(lab, file, overwrite=overwrite)
+        if missing := redraw(lab, show_progress):
+            summary = f"Every trial of {file} is restored, but NOT every stimulus."
+            raise InputError("\n\n".join([summary, *missing]))
     click.echo(f"Restored {file}.")

@@ -8,6 +8,8 @@ import click
 
 from catlab.app.dashboard import first_account_path
 from catlab.app.lab import Lab
+from catlab.app.missing import redraw
+from catlab.app.progress import show_progress
 from catlab.app.server.config import ServerConfig
 from catlab.app.server.factory import create_app
 from catlab.app.server.supervisor import Job, supervise
@@ -34,12 +36,15 @@ def launch(
     web_workers: int | None = None,
 ) -> None:
     start_logging()
+    missing = redraw(lab, show_progress)
     app, url = create_app(lab, config), config.public_url or local_url(listener)
     for name in study_names:
         click.echo(f"Participants: {url}/s/{name}")
     click.echo(f"Dashboard:    {url}/admin")
     if path := first_account_path(lab):
         click.echo(f"Set up the first account with this one-time link:\n  {url}{path}")
+    for notice in missing:
+        click.secho(f"\nWARNING: {notice}", fg="red", err=True)
     lab.db.close()
     jobs: dict[str, Job] = {
         "web server": lambda: WebServer(app, listener, web_workers).run(),

@@ -1,15 +1,18 @@
 """Copying one database into another, of either kind."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 
 import sqlalchemy as sa
 
+from catlab.app.errors import InputError
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 
 ROWS_AT_ONCE = 2000
-CACHES = (tables.attempts, tables.summaries, tables.summary_files)
-LASTING_TABLES = [table for table in tables.metadata.sorted_tables if table not in CACHES]
+# Caches, and logins, which a restore would bring back after people had logged out.
+LEFT_OUT = (tables.attempts, tables.summaries, tables.summary_files, tables.logins)
+LASTING_TABLES = [table for table in tables.metadata.sorted_tables if table not in LEFT_OUT]
 
 
 def copy_database(
@@ -33,3 +36,29 @@ def copy_database(
                 writer.execute(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
             yield table.name
     target.cache.clear()
+
+
+def has_data(db: Database) -> bool:
+    with db.reading() as connection:
+        return any(
+            connection.scalar(sa.select(table.select().exists())) for table in LASTING_TABLES
+        )
+
+
+def check_and_migrate(copy: Database) -> None:
+    """Raises InputError unless this SQLite file is a lab's, and every row of it can be read."""
+    try:
+        with copy.reading() as connection:
+            # Before migrating, which would make any file look like a lab with nothing in it.
+            if not {"alembic_version", "runs"} <= set(sa.inspect(connection).get_table_names()):
+                raise InputError("Its database is empty, or is not catlab's")
+            if connection.scalar(sa.text("PRAGMA integrity_check")) != "ok":
+                raise InputError("Its database is damaged")
+            if connection.scalar(sa.text("PRAGMA foreign_key_check")):
+                raise InputError("Its database has lost rows")
+        copy.migrate()
+        with copy.reading() as connection:
+            for table in LASTING_TABLES:
+                deque(connection.execute(table.select()), maxlen=0)
+    except sa.exc.DatabaseError as error:
+        raise InputError(f"Its database is damaged: {error.orig}") from error
