@@ -22,7 +22,7 @@ def returning_ids(db: Database, study: StoredStudy, query: Mapping[str, str]) ->
     Each version reads the link in its own way. None comes last, if one of them finds no id in it.
     """
     read = []
-    for version_id in versions_with_runs(db, study):
+    for version_id in dict.fromkeys([study.version_id, *versions_with_runs(db, study)]):
         with suppress(BadLinkError):
             recruitment = design_of(db, version_id).study.recruitment
             read.append(read_arrival(recruitment, query).platform_id)

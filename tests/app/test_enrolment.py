@@ -179,6 +179,10 @@ def test_whoever_holds_a_place_is_not_told_that_there_is_none(lab, client):
         set_status(lab.db, study.name, status, "test")
         assert setup_of(client, "id=new")["state"] == state
         assert setup_of(client, "id=P7")["state"] == "already_taken_part"
+    renamed = ONE_A_CELL | {"recruitment": {"id_parameter": "who"}}
+    add_study(lab, study_source(**renamed), status="closed")
+    for query in ("id=p7", "who=p7"):
+        assert setup_of(client, query)["state"] == "already_taken_part"
 
 
 def test_pausing_stops_new_people_but_not_those_under_way(lab, client):
