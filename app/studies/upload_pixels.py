@@ -4,7 +4,7 @@ An error's message is to follow the file's name.
 """
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 
@@ -38,18 +38,22 @@ def count_pixels(content: bytes) -> int:
         return image.width * image.height
 
 
-def shown_size(size: Size, largest: Size | None = None) -> Size:
-    """`largest` is the greatest width and height in its set. A set has one scale, never above 1."""
-    width, height = largest or size
+def fit_frame(sizes: Collection[Size]) -> tuple[Size, float]:
+    """The frame that holds every image, and their scale: one for all, as size may be a feature."""
+    width, height = map(max, zip(*sizes, strict=True))
     scale = min(1, LARGEST_SHOWN_PX[0] / width, LARGEST_SHOWN_PX[1] / height)
+    return _scaled((width, height), scale), scale
+
+
+def _scaled(size: Size, scale: float) -> Size:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def letterbox(content: bytes, frame: Size, largest: Size | None = None) -> bytes:
+def letterbox(content: bytes, frame: Size, scale: float) -> bytes:
     """A WebP of the upright image in sRGB, centred in a transparent frame."""
     with _opened(content) as image:
         ImageOps.exif_transpose(image, in_place=True)
-        shown = _in_srgb(image).resize(shown_size(image.size, largest), Image.Resampling.LANCZOS)
+        shown = _in_srgb(image).resize(_scaled(image.size, scale), Image.Resampling.LANCZOS)
     canvas = Image.new("RGBA", frame)
     canvas.paste(shown, ((frame[0] - shown.width) // 2, (frame[1] - shown.height) // 2))
     # Drawings are small even without loss, and their exact colours may be the experiment.

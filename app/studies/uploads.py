@@ -10,7 +10,7 @@ from catlab.app.disk import write_durably
 from catlab.app.errors import InputError
 from catlab.app.progress import Progress
 from catlab.app.studies.upload_files import MB, list_files
-from catlab.app.studies.upload_pixels import count_pixels, letterbox, measure, shown_size
+from catlab.app.studies.upload_pixels import count_pixels, fit_frame, letterbox, measure
 from catlab.app.studies.upload_table import read_listing
 
 MAX_TOTAL_PIXELS = 2_000_000_000
@@ -38,17 +38,16 @@ def import_images(
             "Save them at a smaller size."
         )
     sizes = {row: on_image(row, measure) for row in listed}
-    widths, heights = zip(*sizes.values(), strict=True)
-    largest = max(widths), max(heights)
-    width, height = (max(SMALLEST_FRAME_PX, side) for side in shown_size(largest))
+    frame, scale = fit_frame(sizes.values())
+    width, height = (max(SMALLEST_FRAME_PX, side) for side in frame)
     stored: dict[str, bytes] = {}
     first_rows: dict[str, int] = {}
     for row in progress(listed, "Importing images", len(listed)) if progress else listed:
-        content = on_image(row, partial(letterbox, frame=(width, height), largest=largest))
+        content = on_image(row, partial(letterbox, frame=(width, height), scale=scale))
         images[row]["file"] = name = hashlib.sha256(content).hexdigest()[:32] + ".webp"
         stored[name] = content
         twin = first_rows.setdefault(name, row)
-        if sizes[twin] != sizes[row] and shown_size(largest) != largest:
+        if scale < 1 and sizes[twin] != sizes[row]:
             raise table.error(
                 row,
                 column,

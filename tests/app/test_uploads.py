@@ -252,7 +252,7 @@ def test_bad_input_is_refused_with_its_cause_and_nothing_is_written(upload, tmp_
         (
             uploads,
             "MAX_STORED_BYTES",
-            sum(len(upload_pixels.letterbox(GOOD[name], (40, 20))) for name in ("a.png", "b.png")),
+            sum(len(upload_pixels.letterbox(GOOD[f"{name}.png"], (40, 20), 1)) for name in "ab"),
         ),
     ],
 )
