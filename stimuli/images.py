@@ -2,14 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import cycle, islice
 from typing import Annotated, Self
 
 import numpy as np
 from PIL import Image
 from pydantic import BaseModel, Field, StringConstraints, model_validator
 
-from catlab.stimuli.family import Block, Colour, Family, Item, StimulusError, encode_image
+from catlab.stimuli.family import (
+    Block,
+    Colour,
+    Family,
+    Item,
+    StimulusError,
+    TrialList,
+    encode_image,
+)
 from catlab.stimuli.ordering import Labelling, by_category
 from catlab.stimuli.sampled import SampledFamily
 
@@ -57,11 +65,17 @@ class Images(SampledFamily):
     category_order: tuple[Label, ...] | None = Field(
         None, description="The categories in the order of the keys. If unset, alphabetical."
     )
+    block_trials: int | None = Field(
+        None,
+        ge=2,
+        le=MAX_IMAGES,
+        description="Images in a block, in the proportions that the table lists. If unset, all.",
+    )
     per_category: int | None = Field(
         None,
         ge=1,
         le=200,
-        description="Images from each category in a block. If unset, a block shows every image.",
+        description="Images from each category in a block. Overrules the table and block_trials.",
     )
     held_out: int = Field(
         0,
@@ -80,7 +94,7 @@ class Images(SampledFamily):
         [(commonest, count)] = Counter(image.id for image in self.images).most_common(1)
         if count > 1:
             raise ValueError(f"{count} images have the id {commonest!r}")
-        smallest, size = Counter(image.category for image in self.images).most_common()[-1]
+        smallest, size = self.category_sizes.most_common()[-1]
         if self.held_out >= size:
             raise ValueError(f"held_out must leave an image of {smallest!r}, which has {size}")
         first = self.images[0]
@@ -97,6 +111,10 @@ class Images(SampledFamily):
         found = sorted({image.category for image in self.images})
         return self.category_order or tuple(sorted(found, key=str.casefold))
 
+    @property
+    def category_sizes(self) -> Counter[str]:
+        return Counter(image.category for image in self.images)
+
     def items(self, rng: np.random.Generator) -> list[Item]:
         return [image.to_item() for image in self.images]
 
@@ -104,13 +122,25 @@ class Images(SampledFamily):
         pool = self.items(rng)
         members = ([item for item in pool if item.category == name] for name in self.categories)
         taught = [items[: len(items) - self.held_out] for items in members]
-        if self.per_category is None:
+        if self.per_category:
+            turns = [place for place in range(len(taught)) for _ in range(self.per_category)]
+            length = len(turns)
+        elif self.block_trials:
+            turns, length = _spread([len(items) for items in taught]), self.block_trials
+        else:
             return [[item for items in taught for item in items]] * blocks
         decks = [_reshuffled(items, rng) for items in taught]
-        return [
-            [item for deck in decks for item in islice(deck, self.per_category)]
-            for _ in range(blocks)
-        ]
+        dealt = (next(decks[place]) for place in cycle(turns))
+        return [list(islice(dealt, length)) for _ in range(blocks)]
+
+    def lists(self, blocks: int, longest_run: int, rng: np.random.Generator) -> list[TrialList]:
+        try:
+            return super().lists(blocks, longest_run, rng)
+        except StimulusError as error:
+            raise StimulusError(
+                f"{error} The table lists {describe_counts(self.category_sizes)}. With an id "
+                "column, it may list an image more than once."
+            ) from error
 
     def strategies(self) -> list[Labelling]:
         first, *others = self.categories
@@ -140,6 +170,16 @@ class Images(SampledFamily):
         noise = Image.fromarray(np.random.default_rng(0).integers(256, size=cells, dtype=np.uint8))
         size = (self.width_px, self.height_px)
         return encode_image(noise.resize(size, Image.Resampling.NEAREST), lossless=True)
+
+
+def describe_counts(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {category}" for category, count in sorted(counts.items()))
+
+
+def _spread(sizes: list[int]) -> list[int]:
+    """Each place `sizes[place]` times, so that any stretch has nearly the whole's proportions."""
+    turns = [((n + 0.5) / size, place) for place, size in enumerate(sizes) for n in range(size)]
+    return [place for _, place in sorted(turns)]
 
 
 def _reshuffled(items: list[Item], rng: np.random.Generator) -> Iterator[Item]:

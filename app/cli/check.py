@@ -91,7 +91,7 @@ def _write_sheet(design: Design, condition: str | None, assets: Path, path: Path
     if condition and condition not in names:
         raise InputError(f"There is no condition {condition}. The study has: {', '.join(names)}.")
     cell = next(cell for cell in design.cells if cell.condition == (condition or names[0]))
-    if cell.family.suffix != ".webp":
+    if cell.family.is_sound:
         raise InputError(f"A contact sheet needs images, and {cell.family.family} are sounds.")
     items = spread_items([item for item, _ in design.stimuli_of(cell.condition)], SHEET_ITEMS)
     contact_sheet(cell.family, items, with_mask=True, asset_dir=assets).save(path)

@@ -30,6 +30,7 @@ def command(name: str, original: str | None, images: Path | None, data: Path) ->
     from catlab.app.progress import show_progress, working
     from catlab.app.studies import read_source
     from catlab.app.studies.complete_file import complete_source
+    from catlab.app.studies.outline import describe_import
     from catlab.app.studies.starting import check_name, copied, image_study, with_images
 
     name = name.removesuffix(".toml")
@@ -43,10 +44,12 @@ def command(name: str, original: str | None, images: Path | None, data: Path) ->
         with working("Reading the images"), folder.importing(images, show_progress) as stimuli:
             table = with_images(table, stimuli) if original else image_study(name, stimuli)
             source = complete_source(table, model if original else "")
-            folder.checked_design(source)
+            design = folder.checked_design(source)
     else:
         source = complete_source(table, model)
     with path.open("x", encoding="utf-8") as file:
         file.write(source)
     click.echo(f"Wrote {path}" + (f", and imported its images into {data}." if images else "."))
+    if images:
+        click.echo(describe_import(design))
     click.echo(f"Edit it, then run: catlab check {path}")

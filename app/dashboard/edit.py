@@ -1,7 +1,5 @@
 """Editing a study in a form. Changes that others saved in the meantime are kept."""
 
-from textwrap import shorten
-
 from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
@@ -9,6 +7,7 @@ from catlab.app.dashboard.access import body_limit
 from catlab.app.dashboard.layout import render_study
 from catlab.app.dashboard.saving import (
     MAX_FORM_BYTES,
+    CellsChangeError,
     edited_version,
     problems_in,
     save_next,
@@ -21,7 +20,8 @@ from catlab.app.server.context import current_lab
 from catlab.app.store.studies import StoredStudy
 from catlab.app.studies.entries import Entries, applied, entries_of, tidied
 from catlab.app.studies.files import parse_table, validate_study
-from catlab.app.studies.reshaping import merged, reshaped
+from catlab.app.studies.merging import merge_edits
+from catlab.app.studies.reshaping import reshaped
 from catlab.app.studies.toml_writing import rewrite
 
 blueprint = Blueprint("edit", __name__)
@@ -43,16 +43,18 @@ def save(name: str) -> ResponseReturnValue:
     typed = tidied({key: values[-1] for key, values in request.form.lists()}, base)
     if action := request.form.get("action"):
         return _page(study, SettingsForm(reshaped(typed, action), version, is_changed=True))
-    entries, clashes = merged(base, typed, newest)
+    entries, clashes = merge_edits(base, typed, newest)
     settings = SettingsForm(entries, study.version, is_changed=True)
     if clashes:
-        settings.problems = {unit: [_clash(newest.get(unit))] for unit in clashes}
+        settings.problems = {entry: [message] for entry, message in clashes.items()}
         return _page(study, settings), 409
     try:
         source = source_or_404(study)
         table = applied(entries, parse_table(source))
         validate_study(table)
         save_next(study, rewrite(source, table))
+    except CellsChangeError as change:
+        return render_study("edit.html", study, form=settings, change=change), 409
     except InputError as error:
         settings.complain(problems_in(error))
         return _page(study, settings), 400
@@ -64,12 +66,7 @@ def _page(study: StoredStudy, settings: SettingsForm) -> str:
 
 
 def _entries(study: StoredStudy, number: int) -> Entries:
-    cache, key = current_lab().db.cache, ("entries", study.id, number)
+    cache, key = current_lab().db.cache, ("entries", study.version_id, number)
     if key not in cache:
         cache[key] = entries_of(parse_table(source_or_404(study, number)))
     return cache[key]
-
-
-def _clash(theirs: str | None) -> str:
-    how = "; see Versions" if theirs is None else f", to “{shorten(theirs, 200)}”"
-    return f"Someone else changed this while you were editing{how}. Save again to use yours."

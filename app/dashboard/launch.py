@@ -1,4 +1,4 @@
-"""A study's Set up tab: what keeps it from opening, its link, and opening, pausing and closing."""
+"""A study's Set up tab: what keeps it from opening, its link, its status, and deleting a draft."""
 
 from urllib.parse import urlsplit
 
@@ -7,11 +7,15 @@ from flask.typing import ResponseReturnValue
 
 from catlab.app.dashboard.access import author
 from catlab.app.dashboard.layout import render_study
+from catlab.app.dashboard.places import count_places
 from catlab.app.dashboard.saving import edited_version
+from catlab.app.dashboard.settings_form import SettingsForm
 from catlab.app.errors import InputError
 from catlab.app.participant.pages import study_or_404
 from catlab.app.recruitment.links import platform_of, recruitment_link
 from catlab.app.server.context import current_lab
+from catlab.app.store.drafts import count_trials, delete_draft
+from catlab.app.store.enrolment import is_full
 from catlab.app.store.monitoring import Selection, count_groups
 from catlab.app.store.studies import Status, design_of, set_status
 from catlab.app.studies.outline import cautions, outline
@@ -38,6 +42,10 @@ def page(name: str) -> str:
         cautions=cautions(design),
         outline=outline(design),
         pilots=count_groups(db, Selection(study.id, True))["all"],
+        pilot_trials=count_trials(db, study) if study.status == "draft" else 0,
+        places=count_places(study, design),
+        is_full=is_full(db, study, origin=""),
+        title_of=SettingsForm.title,
         platform=platform_of(design.study.recruitment).label,
         link=recruitment_link(design.study.recruitment, url),
         is_local=urlsplit(url).hostname in LOOPBACK,
@@ -58,3 +66,16 @@ def change_status(name: str) -> ResponseReturnValue:
     except InputError as error:
         flash(str(error), "error")
     return redirect(url_for(".page", name=name))
+
+
+@blueprint.post("/studies/<name>/delete")
+def delete(name: str) -> ResponseReturnValue:
+    study_or_404(name)
+    version_id, trials = (request.form.get(key, 0, type=int) for key in ("version_id", "trials"))
+    try:
+        delete_draft(current_lab().db, name, version_id, trials, author())
+    except InputError as error:
+        flash(str(error), "error")
+        return redirect(url_for(".page", name=name))
+    flash(f"Deleted the draft {name}.")
+    return redirect(url_for("overview.studies"))

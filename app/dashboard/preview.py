@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from io import BytesIO
 
-from flask import Blueprint, Response, abort, redirect, request, url_for
+from flask import Blueprint, Response, abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from catlab.app.dashboard.access import body_limit
 from catlab.app.dashboard.layout import download_of, render_study, requested_page
-from catlab.app.dashboard.saving import problems_in, save_next, source_or_404
+from catlab.app.dashboard.saving import CellsChangeError, problems_in, save_next, source_or_404
 from catlab.app.dashboard.uploading import MAX_UPLOAD_BYTES, imported_images, take_uploads
 from catlab.app.errors import InputError
 from catlab.app.participant.pages import study_or_404
@@ -16,6 +16,7 @@ from catlab.app.server.context import current_lab
 from catlab.app.store.studies import StoredStudy, design_of
 from catlab.app.store.summaries import ask_for_summary
 from catlab.app.studies.files import parse_table
+from catlab.app.studies.outline import describe_import
 from catlab.app.studies.rows import columns_in, listed_rows, planned_rows
 from catlab.app.studies.starting import with_images
 from catlab.app.studies.toml_writing import rewrite
@@ -65,10 +66,14 @@ def replace_images(name: str) -> ResponseReturnValue:
     try:
         with imported_images() as images:
             source = rewrite(source, with_images(parse_table(source), images))
-            current_lab().checked_design(source)
+            design = current_lab().checked_design(source)
         save_next(study, source)
+    except CellsChangeError as change:
+        # The images are stored by now, so the file can be saved without another upload.
+        return render_study("file.html", study, source=source, change=change), 409
     except InputError as error:
         return _stimuli_page(study, problems_in(error)), 400
+    flash(describe_import(design), "info")
     return redirect(url_for(".stimuli", name=name))
 
 

@@ -1,5 +1,6 @@
 """What edit.html draws the settings form from: its settings, labels and problems."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from catlab.app.phases import KINDS
@@ -24,12 +25,6 @@ MAIN_TEXTS = {
     "instructions": "Shown after consent. {keys} stands for the response keys.",
     "debrief": "Shown after the task.",
 }
-PLAINER = {
-    "String should match pattern": "This is not in the form that the setting takes",
-    "Field required": "Fill this in",
-    "Input should be a valid integer": "Write a whole number, in digits alone",
-    "Input should be a valid number": "Write a number such as 0.5 or 1500",
-}
 
 
 @dataclass
@@ -44,10 +39,9 @@ class SettingsForm:
 
     def complain(self, problems: list[tuple[str, str]]) -> None:
         for name, message in problems:
-            plainer = next((new for old, new in PLAINER.items() if message.startswith(old)), None)
             messages = self.problems.setdefault(self._place(name, message), [])
-            if (plainer or message) not in messages:
-                messages.append(plainer or message)
+            if message not in messages:
+                messages.append(message)
 
     def _place(self, name: str, message: str) -> str:
         # A rule about several settings is reported for their table, and begins with one's name.
@@ -109,6 +103,12 @@ class SettingsForm:
         *words, last = (WORDS.get(word, word) for word in name.split("_"))
         label = " ".join([*words, f"({UNITS[last]})" if words and last in UNITS else last])
         return label[:1].upper() + label[1:]
+
+    @classmethod
+    def title(cls, name: str) -> str:
+        """`phases.2.blank_ms` is "Phase 2, Blank (ms)"."""
+        parts = re.sub(r"\b(phase|condition)s\.(\d+)", r"\1 \2", name).split(".")
+        return ", ".join(map(cls.label, parts))
 
     @staticmethod
     def choices(setting: Setting) -> dict[str, str]:

@@ -9,6 +9,7 @@ from catlab.app.dashboard.access import body_limit
 from catlab.app.dashboard.layout import download_of, render_study
 from catlab.app.dashboard.saving import (
     MAX_FORM_BYTES,
+    CellsChangeError,
     edited_version,
     problems_in,
     save_next,
@@ -20,6 +21,7 @@ from catlab.app.server.context import current_lab
 from catlab.app.store.studies import StoredStudy, list_versions
 from catlab.app.studies import StudyError, parse_study
 from catlab.app.studies.files import decode_source
+from catlab.app.studies.merging import merge_files
 
 blueprint = Blueprint("versions", __name__)
 OVERTAKEN = (
@@ -41,19 +43,27 @@ def save(name: str) -> ResponseReturnValue:
     study = study_or_404(name)
     version, source = edited_version(study), request.form.get("source", "")
     if version != study.version:
-        theirs = _changes(study, version, study.version)
-        page = render_study(
-            "file.html", study, source=source, problems=[("", OVERTAKEN)], changes=theirs
-        )
-        return page, 409
+        merged = merge_files(source_or_404(study, version), source, source_or_404(study))
+        if merged is None:
+            return _overtaken(study, version, source), 409
+        source = merged
     try:
         source = decode_source(source.encode())
         if parse_study(source).name != name:
             raise StudyError([("name", f"It must stay {name}. For another name, copy the study.")])
         save_next(study, source)
+    except CellsChangeError as change:
+        return render_study("file.html", study, source=source, change=change), 409
     except InputError as error:
         return render_study("file.html", study, source=source, problems=problems_in(error)), 400
     return redirect(url_for("launch.page", name=name))
+
+
+def _overtaken(study: StoredStudy, version: int, source: str) -> str:
+    theirs = _changes(study, version, study.version)
+    return render_study(
+        "file.html", study, source=source, problems=[("", OVERTAKEN)], changes=theirs
+    )
 
 
 @blueprint.get("/studies/<name>/versions")
@@ -75,7 +85,7 @@ def download(name: str, number: int) -> Response:
 
 
 def _changes(study: StoredStudy, earlier: int, later: int) -> list[str]:
-    cache, key = current_lab().db.cache, ("changes", study.id, earlier, later)
+    cache, key = current_lab().db.cache, ("changes", study.version_id, earlier, later)
     if key not in cache:
         old, new = (source_or_404(study, number).splitlines() for number in (earlier, later))
         cache[key] = list(difflib.unified_diff(old, new, lineterm="", n=2))[3:]

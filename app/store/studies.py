@@ -1,5 +1,6 @@
 """Studies and their versions. A version never changes once it is written."""
 
+import logging
 import secrets
 import time
 from dataclasses import dataclass
@@ -12,15 +13,18 @@ from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.log import write_log
 from catlab.app.studies import StudyError
+from catlab.app.studies.cell_changes import describe_cell_changes
 from catlab.app.studies.design import Design
 from catlab.app.studies.readiness import opening_problems
+
+logger = logging.getLogger(__name__)
 
 Status = Literal["draft", "open", "paused", "closed"]
 
 
 @dataclass(frozen=True)
 class StoredStudy:
-    id: int
+    id: int  # a deleted draft's may be used again, so nothing is cached by it
     name: str
     status: Status
     pilot_key: str
@@ -155,8 +159,13 @@ def save_version(
                 design=design.model_dump_json(),
             )
         )
-        write_log(connection, author, f"saved version {number}", study_id=study_id)
+        changes = ""
+        if existing and existing.status != "draft":
+            changes = describe_cell_changes(design_of(db, existing.version_id), design)
+        write_log(connection, author, f"saved version {number}", changes, study_id=study_id)
         saved = _find(connection, name)
+    if changes:
+        logger.warning("Version %d of %s has other cells. %s", number, name, changes)
     assert saved
     return saved
 
@@ -165,8 +174,8 @@ def set_status(db: Database, name: str, status: Status, author: str) -> None:
     """Runs under way carry on whatever the status; it governs only who may begin."""
     require_study(db, name)
     with db.writing() as connection:
-        study = lock_study(connection, name)
-        assert study
+        if not (study := lock_study(connection, name)):
+            raise InputError(f"Someone has just deleted {name}.")
         if status == "draft" or (study.status == "draft" and status != "open"):
             raise InputError("A draft can only be opened, and a study cannot become one again.")
         if status == "open" and (problems := opening_problems(design_of(db, study.version_id))):

@@ -5,7 +5,11 @@ from collections import Counter
 from catlab.app.phases.categorize import Categorize
 from catlab.app.recruitment.links import platform_of
 from catlab.app.studies.design import Cell, Design, key_name
+from catlab.app.studies.language import seems_english
 from catlab.app.studies.text import text_groups
+from catlab.stimuli.images import Images, describe_counts
+
+MOST_NAMED = 6
 
 
 def outline(design: Design) -> dict[str, str]:
@@ -17,6 +21,8 @@ def outline(design: Design) -> dict[str, str]:
         + ", ".join(dict.fromkeys(cell.family.family for cell in firsts)),
         "Categories": ", ".join(dict.fromkeys(n for c in firsts for n in c.family.categories)),
     }
+    if isinstance(firsts[0].family, Images):
+        facts["Shown"] = "; ".join(dict.fromkeys(map(_shown, firsts))) + " in a run"
     if any(cell.code_of_label for cell in cells):
         rotation = ", rotated among people" if study.keys.counterbalance else ""
         facts["Keys"] = ", ".join(map(key_name, study.keys.codes)) + rotation
@@ -67,16 +73,43 @@ def cautions(design: Design) -> list[tuple[str, str]]:
     """Each as (field, message). They do not keep a study from opening."""
     study, found = design.study, []
     if study.language.partition("-")[0] != "en":
-        kinds = {kind for cell in design.cells for kind in cell.kinds}
-        english = [
-            key
-            for group in text_groups()
-            if group.applies_to(kinds)
-            for key, default in group.defaults.items()
-            if design.text.get(key, default) == default
-        ]
-        if english:
-            found.append((f"text.{english[0]}", f"Texts still in English: {len(english)}."))
+        found += _untranslated(design)
+    found += [("stimuli.per_category", note) for note in _evened_out(design)]
     if not study.recruitment.target_per_cell:
         found.append(("recruitment.target_per_cell", "With no target, it recruits until closed."))
     return found
+
+
+def _untranslated(design: Design) -> list[tuple[str, str]]:
+    kinds = {kind for cell in design.cells for kind in cell.kinds}
+    own = design.study.own_texts
+    shown = {field: text for field, text in own.items() if not field.startswith("text.")} | {
+        f"text.{key}": design.text.get(key, default)
+        for group in text_groups()
+        if group.applies_to(kinds)
+        for key, default in group.defaults.items()
+    }
+    english = [field for field, text in shown.items() if seems_english(text)]
+    named = ", ".join(english[:MOST_NAMED]) + ", ..." * (len(english) > MOST_NAMED)
+    return [(english[0], f"Texts still in English: {len(english)} ({named}).")] if english else []
+
+
+def _evened_out(design: Design) -> set[str]:
+    return {
+        "per_category shows the categories equally often, though the table lists "
+        f"{describe_counts(family.category_sizes)}."
+        for family in (condition.stimuli for condition in design.study.all_conditions)
+        if isinstance(family, Images)
+        and family.per_category
+        and len(set(family.category_sizes.values())) > 1
+    }
+
+
+def describe_import(design: Design) -> str:
+    """How often the images that were just imported will be shown."""
+    return " ".join([f"A run shows {_shown(design.cells[0])}.", *_evened_out(design)])
+
+
+def _shown(cell: Cell) -> str:
+    items = (item for trial in cell.trials for item in trial.items)
+    return describe_counts(Counter(str(item.category) for item in items))

@@ -1,6 +1,8 @@
 """What must be filled in before a study may recruit real people."""
 
+from catlab.app.studies import text as texts
 from catlab.app.studies.design import Design
+from catlab.app.studies.schema import Study
 
 PLACEHOLDER = "PLACEHOLDER"
 
@@ -8,11 +10,13 @@ PLACEHOLDER = "PLACEHOLDER"
 def opening_problems(design: Design) -> list[tuple[str, str]]:
     """Each as (field, message); none if the study may open."""
     study, recruitment = design.study, design.study.recruitment
+    shown = {f"text.{key}": text for key, text in design.text.items()} | study.own_texts
     problems = [
-        (f"text.{key}", "Replace the placeholder with your own text.")
-        for key, text in design.text.items()
-        if PLACEHOLDER in text or (key == "consent" and not text.strip())
+        (field, "Replace the placeholder with your own text.")
+        for field, text in shown.items()
+        if PLACEHOLDER in text or (field == "text.consent" and not text.strip())
     ]
+    problems += unfilled_names(study)
     if PLACEHOLDER in study.contact or not study.contact.strip():
         problems.append(("contact", "Say whom participants can write to."))
     if recruitment.platform == "prolific" and not recruitment.completion_code:
@@ -24,3 +28,19 @@ def opening_problems(design: Design) -> list[tuple[str, str]]:
     ):
         problems.append(("recruitment.finish_url", "Paste Connect's redirect URL, or its code."))
     return problems
+
+
+def unfilled_names(study: Study) -> list[tuple[str, str]]:
+    """Not part of the schema, which stored designs and exports must go on passing."""
+    problems = []
+    for field, text in study.own_texts.items():
+        # A phase's instructions are filled in as the study's are.
+        filled = set() if field == "title" else texts.names_filled_in(field.rpartition(".")[2])
+        if unfilled := set(texts.PLACEHOLDER.findall(text)) - filled:
+            others = f" This text can have {_braced(filled)}." if filled else ""
+            problems.append((field, f"Nothing fills in {_braced(unfilled)} here.{others}"))
+    return problems
+
+
+def _braced(names: set[str]) -> str:
+    return ", ".join(f"{{{name}}}" for name in sorted(names))

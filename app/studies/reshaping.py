@@ -1,12 +1,9 @@
-"""Changes to a form's entries as a whole: its phases, conditions and family, and others' edits."""
+"""Changes to a form's entries as a whole: its phases, conditions and family."""
 
 from catlab.app.errors import InputError
 from catlab.app.studies.catalogue import settings_of
 from catlab.app.studies.entries import Entries, members, phase_lists, tidied
 from catlab.stimuli import FAMILIES, family_class
-
-# Their entries only make sense together, so they are merged as one.
-WHOLES = ("stimuli", "phases", "conditions")
 
 
 def drawn_families() -> list[str]:
@@ -48,24 +45,3 @@ def _reordered(entries: Entries, path: str, order: list[str]) -> Entries:
         if name.startswith(f"{member}.")
     }
     return {name: text for name, text in entries.items() if not name.startswith(f"{path}.")} | moved
-
-
-def merged(base: Entries, mine: Entries, theirs: Entries) -> tuple[Entries, list[str]]:
-    """Both people's changes to `base`, and where they clash. There, mine are taken."""
-    before, own, other = map(_units, (base, mine, theirs))
-    entries: Entries = {}
-    clashes = []
-    for unit in own | other:
-        is_mine = own.get(unit) != before.get(unit)
-        entries |= (own if is_mine else other).get(unit, {})
-        if is_mine and other.get(unit) not in (before.get(unit), own.get(unit)):
-            clashes.append(unit)
-    return tidied(entries, {}), clashes
-
-
-def _units(entries: Entries) -> dict[str, Entries]:
-    units: dict[str, Entries] = {whole: {} for whole in WHOLES}
-    for name, text in entries.items():
-        first = name.partition(".")[0]
-        units.setdefault(first if first in WHOLES else name, {})[name] = text
-    return units

@@ -173,3 +173,13 @@ class Study(Settings):
         return self.conditions or (
             Condition(name=self.name, stimuli=self.stimuli, phases=self.phases),
         )
+
+    @property
+    def own_texts(self) -> dict[str, str]:
+        """What the file gives participants to read, by the name of its setting."""
+        texts = {"title": self.title} | {f"text.{key}": text for key, text in self.text.items()}
+        for place, condition in enumerate(self.all_conditions, 1):
+            path = "phases" if condition.phases == self.phases else f"conditions.{place}.phases"
+            for number, phase in enumerate(condition.phases, 1):
+                texts[f"{path}.{number}.instructions"] = phase.instructions
+        return texts

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from copy import deepcopy
+from math import gcd
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -39,11 +40,8 @@ def copied(source: str, name: str) -> Table:
 def image_study(name: str, stimuli: Table) -> Table:
     """About a hundred trials with feedback, then half as many without."""
     sizes = _category_sizes(stimuli)
-    block_trials = sizes.total()
-    # Uneven blocks would reward guessing the commonest category.
-    if block_trials > MAX_WHOLE_BLOCK or len(set(sizes.values())) > 1:
-        stimuli = stimuli | {"per_category": max(1, SAMPLED_BLOCK_TRIALS // len(sizes))}
-        block_trials = stimuli["per_category"] * len(sizes)
+    stimuli = stimuli | _block_length(sizes)
+    block_trials = stimuli.get("block_trials", sizes.total())
     blocks = max(2, min(12, round(TRIALS_WITH_FEEDBACK / block_trials)))
     return {
         "name": name,
@@ -66,7 +64,12 @@ def with_images(table: Table, stimuli: Table) -> Table:
     kept = table["stimuli"] if study.stimuli.family == stimuli["family"] else {}
     if set(study.stimuli.categories) != set(categories):
         kept.pop("category_order", None)
-    table["stimuli"] = kept | stimuli
+    before = _category_sizes(kept) if kept else Counter()
+    if "per_category" in kept and _are_even(before) and not _are_even(categories):
+        # It set only the length of a block, but would now overrule the table's proportions.
+        kept["block_trials"] = kept.pop("per_category") * len(before)
+    has_length = kept.keys() & {"block_trials", "per_category"} or before.total() > MAX_WHOLE_BLOCK
+    table["stimuli"] = kept | stimuli | ({} if has_length else _block_length(categories))
     if len(study.keys.codes) != len(categories):
         table.setdefault("keys", {})["codes"] = _keys(len(categories))
     return table
@@ -74,6 +77,19 @@ def with_images(table: Table, stimuli: Table) -> Table:
 
 def _category_sizes(stimuli: Table) -> Counter[str]:
     return Counter(image["category"] for image in stimuli["images"])
+
+
+def _are_even(sizes: Counter[str]) -> bool:
+    return len(set(sizes.values())) == 1
+
+
+def _block_length(sizes: Counter[str]) -> Table:
+    """A large set is dealt over several blocks, each of whole multiples of its ratio if short."""
+    if sizes.total() <= MAX_WHOLE_BLOCK:
+        return {}
+    ratio_sum = sizes.total() // gcd(*sizes.values())
+    step = ratio_sum if ratio_sum <= MAX_WHOLE_BLOCK else 1
+    return {"block_trials": max(1, SAMPLED_BLOCK_TRIALS // step) * step}
 
 
 def _keys(count: int) -> list[str]:

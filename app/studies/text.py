@@ -55,3 +55,14 @@ def check_text(text: dict[str, str]) -> dict[str, str]:
         if unknown := set(PLACEHOLDER.findall(value)) - known:
             raise ValueError(f"{key} has {{{min(unknown)}}}, which nothing fills in")
     return text
+
+
+def names_filled_in(key: str) -> set[str]:
+    """The placeholders that the player fills in where it shows this text."""
+    own = {"contact", *PLACEHOLDER.findall(default_text()[key])}
+    for group in text_groups():
+        if key in group.defaults:
+            return own
+        if "consent" in group.defaults:
+            break
+    return own | {"participant", "keys"}

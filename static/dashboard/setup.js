@@ -20,7 +20,7 @@ document.addEventListener("submit", (event) => {
   if (isSending) return event.preventDefault();
   isSending = true;
   setTimeout(() => (isSending = false), DOUBLE_CLICK_MS);
-  if (event.submitter?.getAttribute("name") === null) showBusy(busy);
+  if (event.submitter?.getAttribute("name") !== "action") showBusy(busy);
 });
 
 /** @param {string} message */

@@ -85,6 +85,11 @@ def test_bad_images_leave_nothing_behind(tmp_path):
     assert not list(Path().iterdir())
 
 
+def test_new_says_how_often_each_category_is_shown(tmp_path):
+    folder = write_folder(tmp_path / "birds", image_files(("common", "rare"), (9, 3)))
+    assert "A run shows 108 common, 36 rare." in run_command("new", "birds", "--images", folder)
+
+
 def test_own_images_are_opened_paused_and_closed_from_the_terminal(lab, tmp_path, caplog):
     (tmp_path / "birds.zip").write_bytes(zipped(image_files()))
     data = ("--data", lab.folder)

@@ -10,7 +10,7 @@ from catlab.app.studies.complete_file import complete_source
 from catlab.app.studies.design import build_design
 from catlab.app.studies.entries import applied, entries_of, tidied
 from catlab.app.studies.model_names import model_problems
-from catlab.app.studies.reshaping import drawn_families, merged, reshaped
+from catlab.app.studies.reshaping import drawn_families, reshaped
 from catlab.app.studies.schema import Models
 from catlab.app.studies.text import default_text
 from catlab.app.studies.toml_writing import rewrite, toml_value
@@ -141,16 +141,6 @@ def test_every_way_of_laying_out_a_file_can_be_edited(layout):
         ("rb-x", "sort"),
         ("ii-negative", "sort"),
     ]
-
-
-def test_two_peoples_edits_are_merged_unless_they_clash():
-    base = entries_of(tomllib.loads(SOURCE))
-    mine = base | {"contact": "me", "title": "Mine", "seed": "3"}
-    theirs = reshaped(base, "remove phases.1") | {"title": "Theirs", "seed": "3"}
-    entries, clashes = merged(base, mine, theirs)
-    assert clashes == ["title"]
-    assert entries == theirs | {"contact": "me", "title": "Mine"}
-    assert merged(base, base | {"phases.1.blocks": "9"}, theirs)[1] == ["phases"]
 
 
 def test_stimuli_are_listed_once_and_by_category():

@@ -33,6 +33,11 @@ def save(admin, changes, page=None):
     return admin.post(f"{STUDY}/settings", **values | changes)
 
 
+def retyped(file_page, old, new):
+    values = form_values(file_page)
+    return values | {"source": values["source"].replace(old, new)}
+
+
 def set_status(admin, lab, status):
     return admin.post(f"{STUDY}/status", status=status, version=stored(lab).version)
 
@@ -130,9 +135,35 @@ def test_two_members_do_not_undo_each_other(app, lab, admin, draft):
     save(other, {}, clash.text)
     assert (newest(lab).contact, newest(lab).title) == ("First", "Second's")
 
-    clash = other.post(f"{STUDY}/file", **form_values(file_page))
+    clash = other.post(f"{STUDY}/file", **retyped(file_page, "seed = 2001", "seed = 6"))
     assert (clash.status_code, stored(lab).version) == (409, 4)
     assert "+seed = 5" in clash.text
+
+
+def test_two_members_may_edit_different_phases(lab, admin, draft):
+    page = admin.page(f"{STUDY}/settings")
+    save(admin, {"phases.1.items": "9", "phases.2.blank_ms": "100"})
+    assert save(admin, {"phases.2.items": "5"}, page).status_code == 302
+    assert [phase.items for phase in newest(lab).phases] == [9, 5]
+
+    clash = save(admin, {"phases.2.blank_ms": "300", "phases.1.instructions": "Mine"}, page)
+    assert (clash.status_code, invalid_fields(clash.text)) == (409, ["phases.2.blank_ms"])
+    assert ">Phase 2, Blank (ms)</a>" in clash.text
+    save(admin, {}, clash.text)
+    sort, rate = newest(lab).phases
+    assert (sort.items, sort.instructions, rate.items, rate.blank_ms) == (9, "Mine", 5, 300)
+
+
+def test_the_file_editor_keeps_what_another_member_saved_or_else_shows_it(lab, admin, draft):
+    page = admin.page(f"{STUDY}/file")
+    save(admin, {"phases.1.items": "9"})
+    typed = retyped(page, "item_ms = 1500", "item_ms = 900  # quicker")
+    assert admin.post(f"{STUDY}/file", **typed).status_code == 302
+    assert (newest(lab).phases[0].items, newest(lab).phases[1].item_ms) == (9, 900)
+
+    clash = admin.post(f"{STUDY}/file", **retyped(page, "seed = 2001", "seed = 6"))
+    assert (clash.status_code, "# quicker" in clash.text) == (409, True)
+    assert "seed = 6" in form_values(clash.text)["source"]
 
 
 @pytest.mark.both_databases

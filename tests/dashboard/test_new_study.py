@@ -14,7 +14,7 @@ from catlab.app.store.studies import design_of, list_studies, require_study
 from catlab.app.studies import read_source
 from tests.support.forms import form_values, invalid_fields
 from tests.support.limits import under_caps  # noqa: F401
-from tests.support.own_images import image_files, zipped
+from tests.support.own_images import image_files, upload_of, zipped
 from tests.support.studies import add_study, study_source
 
 FILES = image_files()
@@ -96,16 +96,45 @@ def test_a_zip_and_a_folder_make_the_same_working_study(lab, admin):
     assert cell.code_of_label == {"finch": "Digit1", "robin": "Digit2", "wren": "Digit3"}
     assert [bool(trial.feedback) for trial in cell.trials] == [True] * 96 + [False] * 48
     shown = re.findall(r'href="(/assets/[^"]+)"', admin.page("/admin/studies/birds/stimuli"))
-    assert {path.removeprefix("/assets/") for path in shown} == {*cell.files.values()}
+    assert {admin.get(path).data for path in shown} == {
+        (lab.asset_folder / name).read_bytes() for name in cell.files.values()
+    }
     assert {file.name for file in lab.asset_folder.iterdir()} == {*cell.files.values()}
 
 
-def test_uneven_categories_get_even_blocks(lab, admin):
-    files = image_files(("common", "rare"), each=30)
-    files["images.csv"] = b"\n".join(files["images.csv"].splitlines()[:32])
-    admin.post("/admin/new/images", name="birds", zip=upload(zipped(files)))
+def birds(common, rare):
+    return upload_of(image_files(("common", "rare"), (common, rare)))
+
+
+def first_block(lab):
     labels = [trial.items[0].category for trial in design(lab).cells[0].trials if trial.block == 1]
-    assert (labels.count("common"), labels.count("rare")) == (12, 12)
+    return labels.count("common"), labels.count("rare")
+
+
+@pytest.mark.parametrize(("listed", "block"), [((9, 3), (9, 3)), ((48, 16), (18, 6))])
+@pytest.mark.parametrize("before", [None, (2, 2), (32, 32)])
+def test_images_are_shown_in_the_proportions_that_are_listed(lab, admin, before, listed, block):
+    admin.post("/admin/new/images", name="birds", zip=birds(*(before or listed)))
+    if before:
+        answer = admin.post("/admin/studies/birds/stimuli", zip=birds(*listed))
+        common, rare = re.search(r"shows (\d+) common, (\d+)", admin.page(answer.location)).groups()
+        assert int(common) == 3 * int(rare)
+    assert first_block(lab) == ((18, 6) if before == (32, 32) else block)
+    common, rare = re.search(
+        r"(\d+) common, (\d+) rare in a run", admin.page("/admin/studies/birds/setup")
+    ).groups()
+    assert int(common) == 3 * int(rare)
+
+
+@pytest.mark.parametrize(("before", "block"), [((4, 4), (3, 1)), ((6, 2), (2, 2))])
+def test_new_images_are_evened_out_only_if_the_old_ones_were(lab, admin, before, block):
+    admin.post("/admin/new/images", name="birds", zip=birds(*before))
+    values = form_values(admin.page("/admin/studies/birds/settings"))
+    admin.post("/admin/studies/birds/settings", **values | {"stimuli.per_category": "2"})
+    answer = admin.post("/admin/studies/birds/stimuli", zip=birds(9, 3))
+    assert first_block(lab) == block
+    for page in (answer.location, "/admin/studies/birds/setup"):
+        assert ("though the table lists 9 common, 3 rare" in admin.page(page)) == (block == (2, 2))
 
 
 @pytest.mark.parametrize(
@@ -114,6 +143,7 @@ def test_uneven_categories_get_even_blocks(lab, admin):
         (FILES | {"disc2-4.png": b"text"}, "row 13"),
         (FILES | {"images.csv": b"file,category\ndisc0-1,a\ndisc0-2,b"}, "has no feature"),
         (image_files([f"c{n}" for n in range(27)], each=1), "27 categories"),
+        (image_files(("common", "rare"), (30, 1)), "The table lists 30 common, 1 rare"),
         ({}, "Choose either one zip or one folder"),
     ],
 )

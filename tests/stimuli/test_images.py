@@ -46,6 +46,18 @@ def test_a_large_set_is_dealt_evenly_over_small_blocks():
     assert [shown[f"i{n}"] for n in range(16)] == [1] * 12 + [3] * 4
 
 
+@given(seeds, st.lists(st.integers(3, 12), min_size=2, max_size=4), st.integers(4, 20))
+def test_short_blocks_keep_the_listed_proportions(seed, sizes, length):
+    labels = "".join(label * size for label, size in zip("ABCD", sizes, strict=False))
+    family = Images(images=pictures(labels), block_trials=length)
+    blocks = family.deal(len(labels), np.random.default_rng(seed))
+    assert set(Counter(item.id for block in blocks for item in block).values()) == {length}
+    for block in blocks:
+        for label, size in family.category_sizes.items():
+            shown = sum(item.category == label for item in block)
+            assert abs(shown - length * size / len(labels)) < 2
+
+
 @pytest.mark.parametrize("per_category", [None, 1])
 def test_held_out_images_are_in_no_list(per_category):
     family = Images(images=pictures("ABABA"), held_out=1, per_category=per_category)

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 class _Fields(HTMLParser):
     def __init__(self):
         super().__init__()
-        self.values, self.invalid, self.open = {}, [], {}
+        self.values, self.invalid, self.open, self.buttons = {}, [], {}, {}
 
     def handle_starttag(self, tag, attributes):
         attributes = dict(attributes)
@@ -19,6 +19,8 @@ class _Fields(HTMLParser):
             "selected" in attributes or self.open["select"] not in self.values
         ):
             self.values[self.open["select"]] = attributes["value"]
+        elif tag == "button":
+            self.buttons[name] = attributes.get("value")
         elif tag == "input" and (attributes["type"] != "checkbox" or "checked" in attributes):
             self.values[name] = attributes.get("value", "")
 
@@ -39,3 +41,8 @@ def form_values(html):
 
 def invalid_fields(html):
     return _parsed(html).invalid
+
+
+def pressed(html, name):
+    """What the button of that name adds to its form."""
+    return {name: _parsed(html).buttons[name]}

@@ -10,14 +10,15 @@ COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7")
 
 
 def image_files(categories=("finch", "robin", "wren"), each=4):
-    """By name, with the table."""
+    """By name, with the table. `each` is the size of every category, or a size for each."""
     files, table = {}, StringIO()
     writer = csv.writer(table)
     writer.writerow(["file", "category", "feature_size", "subtle_colour"])
     for index, category in enumerate(categories):
-        for size in range(1, each + 1):
+        count = each if isinstance(each, int) else each[index]
+        for size in range(1, count + 1):
             image, content = Image.new("RGB", (120, 120), "white"), BytesIO()
-            ImageDraw.Draw(image).circle((60, 60), 10 + 45 * size / each, COLOURS[index % 4])
+            ImageDraw.Draw(image).circle((60, 60), 10 + 45 * size / count, COLOURS[index % 4])
             image.save(content, "PNG")
             files[name := f"disc{index}-{size}.png"] = content.getvalue()
             writer.writerow([name, category, size, f"c{index}"])
@@ -30,6 +31,10 @@ def zipped(files):
         for name, each in files.items():
             archive.writestr(name, each)
     return content.getvalue()
+
+
+def upload_of(files):
+    return BytesIO(zipped(files)), "birds.zip"
 
 
 def write_folder(folder, files):
