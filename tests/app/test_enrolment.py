@@ -118,6 +118,7 @@ def test_a_classroom_fills_a_study_for_all_once_finished_or_kept(lab, app):
     for person in people[:4]:
         person.complete()
     for person in people[4:]:
+        person.send(person.record(1))
         overrule(lab.db, person.run, True, "seen in class", "test")
     assert statuses_from_many_addresses(app, 1) == [409]
     with lab.db.reading() as connection:
