@@ -246,7 +246,7 @@ def test_a_sort_shows_its_groups_and_ratings_their_means(lab, client, admin):
         "Pairs from one category 15 2.0 Pairs from two categories 40 8.0",
     ):
         assert expected in words(html)
-    assert set(re.findall(r'<img src="(.*?)"', html)) == set(person.script["assets"])
+    assert set(re.findall(r'<img src="(/assets/.*?)"', html)) == set(person.script["assets"])
 
 
 def test_matching_shows_its_scores_against_chance(lab, client, admin):
