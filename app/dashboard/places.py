@@ -11,18 +11,18 @@ from catlab.app.studies.design import Design
 @dataclass(frozen=True)
 class Places:
     usable: int
-    under_way: int
+    held: int
     left: int | None  # None without a target
 
     @property
-    def held(self) -> int:
-        return self.usable + self.under_way
+    def taken(self) -> int:
+        return self.usable + self.held
 
 
 def count_places(study: StoredStudy, design: Design) -> Places:
     """In the cells of this design, which need not be saved yet."""
     counts = count_cells(current_lab().db, Selection(study.id, pilots=False), design)
     cells = [counts.get(cell.key, (0, 0)) for cell in design.cells]
-    usable, under_way = map(sum, zip(*cells, strict=True))
+    usable, held = map(sum, zip(*cells, strict=True))
     target = design.study.recruitment.target_per_cell
-    return Places(usable, under_way, target and sum(max(0, target - sum(n)) for n in cells))
+    return Places(usable, held, target and sum(max(0, target - sum(n)) for n in cells))

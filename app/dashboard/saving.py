@@ -58,7 +58,7 @@ def _check_cells(study: StoredStudy, source: str) -> None:
     """Asks first, because a full study recruits, and so costs money, the moment it has room."""
     old = design_of(current_lab().db, study.version_id)
     before = count_places(study, old)
-    if not before.held:
+    if not before.taken:
         return
     new = current_lab().checked_design(source)
     changes = describe_cell_changes(old, new)
@@ -67,7 +67,7 @@ def _check_cells(study: StoredStudy, source: str) -> None:
         after = count_places(study, new)
         left = ["no limit" if each.left is None else f"{each.left:,}" for each in (before, after)]
         raise CellsChangeError(
-            f"{changes} People who count: {before.held:,} now, {after.held:,} after saving. "
+            f"{changes} People who count: {before.taken:,} now, {after.taken:,} after saving. "
             f"Places left: {left[0]} now, {left[1]} after saving.",
             token,
         )

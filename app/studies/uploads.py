@@ -24,7 +24,8 @@ def import_images(
     source: Path, asset_dir: Path, progress: Progress | None = None
 ) -> dict[str, Any]:
     """Store the images that the upload's table lists. Nothing is written unless all are valid."""
-    table, column, listed, images = read_listing(list_files(source), source.resolve().name)
+    upload_name = source.name or source.resolve().name
+    table, column, listed, images = read_listing(list_files(source), upload_name)
 
     def on_image(row: int, work: Callable[[bytes], T]) -> T:
         try:

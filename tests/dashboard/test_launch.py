@@ -114,11 +114,11 @@ def full(lab, client):
 def test_set_up_says_when_the_study_is_full(lab, admin, client):
     add_study(lab, small())
     Participant(client, "small").begin().complete()
-    assert "1 place left. 1 usable, 0 under way." in words(admin.page(f"{STUDY}/setup"))
+    assert "1 place left. 1 usable, 0 held" in words(admin.page(f"{STUDY}/setup"))
     Participant(client, "small").begin()
     page = words(admin.page(f"{STUDY}/setup"))
     assert "The study is open, but full" in page
-    assert "Every cell is full. 1 usable, 1 under way." in page
+    assert "Every cell is full. 1 usable, 1 held" in page
     assert Participant(client, "small").apply().json["error"] == "full"
 
 
