@@ -14,6 +14,7 @@ from catlab.app.errors import InputError
 from catlab.app.locks import locked, require_locks
 from catlab.app.progress import Progress
 from catlab.app.store.database import Database
+from catlab.app.store.drafts import deleted_names
 from catlab.app.store.studies import (
     StoredStudy,
     check_successor,
@@ -25,7 +26,7 @@ from catlab.app.store.studies import (
 from catlab.app.studies import StudyError, builtin_names, parse_study, read_source
 from catlab.app.studies.assets import render_assets
 from catlab.app.studies.design import Design, build_design
-from catlab.app.studies.files import Table, decode_source
+from catlab.app.studies.files import Table, decode_source, parse_table
 from catlab.app.studies.model_names import model_problems
 
 logger = logging.getLogger(__name__)
@@ -55,7 +56,11 @@ class DataFolder:
 
     def checked_design(self, source: str) -> Design:
         """Raises StudyError unless this lab can run the study. Draws and stores nothing."""
-        study = parse_study(decode_source(source.encode()))
+        source = decode_source(source.encode())
+        study = parse_study(source)
+        if parse_table(source).get("recruitment", {}).get("platform") == "mturk":
+            step = 'MTurk has closed. Set platform to "prolific", "connect", "sona" or "link".'
+            raise StudyError([("recruitment.platform", step)])
         if problems := list(model_problems(study.models, self.model_folder)):
             raise StudyError(problems)
         return build_design(study)
@@ -126,9 +131,10 @@ class Lab(DataFolder):
     def install_builtins(
         self, names: Sequence[str] | None = None, progress: Progress | None = None
     ) -> None:
-        """Adds, as drafts, the built-in studies that the lab lacks."""
+        """Adds, as drafts, the built-in studies that the lab lacks; a deleted one only by name."""
         present = {study.name for study in list_studies(self.db)}
-        sources = [read_source(name) for name in names or builtin_names() if name not in present]
+        wanted = names or sorted(set(builtin_names()) - deleted_names(self.db))
+        sources = [read_source(name) for name in wanted if name not in present]
         designs = [build_design(parse_study(source)) for source in sources]
         render_assets(designs, self.asset_folder, progress)
         for source, design in zip(sources, designs, strict=True):

@@ -35,6 +35,7 @@ def command(
     from catlab.app.server.config import ServerConfig
     from catlab.app.server.launch import launch
     from catlab.app.server.web import listen
+    from catlab.app.store.studies import find_study
 
     config = ServerConfig.from_environment()
     with listen(host, port) as listener:
@@ -42,5 +43,6 @@ def command(
         names = [lab.add_study(study, show_progress) for study in studies]
         if not studies:
             lab.install_builtins(progress=show_progress)
+            names = [MAIN_STUDY] if find_study(lab.db, MAIN_STUDY) else []
         jobs = worker_jobs(lab) if fit_worker else {}
-        launch(lab, config, listener, names or [MAIN_STUDY], jobs, web_workers)
+        launch(lab, config, listener, names, jobs, web_workers)

@@ -8,6 +8,7 @@ from flask import Flask, Response, render_template, request, send_file
 from flask_login import current_user
 
 from catlab.app.dashboard.formats import FILTERS
+from catlab.app.missing import missing_notice
 from catlab.app.rules.exclusions import REASONS
 from catlab.app.rules.flags import FLAGS
 from catlab.app.server.context import current_lab
@@ -50,6 +51,7 @@ def init_layout(app: Flask) -> None:
 def render_study(template: str, study: StoredStudy, **context: Any) -> str:
     """Renders a page that extends study.html. It also gets the newest version's `design`."""
     design = design_of(current_lab().db, study.version_id)
+    context["missing_stimuli"] = missing_notice(current_lab(), study.version_id)
     return render_template(f"dashboard/{template}", study=study, design=design, **context)
 
 

@@ -58,6 +58,7 @@ def _recover_person(
     estimates = [
         {**who, "parameter": name, "truth": value, **summaries[name]._asdict()}
         for name, value in person.parameters.items()
+        if name not in fits[model].choices()  # whose codes have no mean
     ]
     return estimates, [{**who, "model": n, "log_evidence": fits[n].log_evidence} for n in names]
 

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 from flask import Blueprint, request
 from pydantic import BaseModel, ValidationError
 
+from catlab.app.missing import missing_files
 from catlab.app.participant import bodies
 from catlab.app.participant.pages import is_pilot, study_or_404
 from catlab.app.participant.script import ending_of, script_of
@@ -71,6 +72,8 @@ def runs(name: str) -> dict[str, Any]:
     db, study, body = current_lab().db, study_or_404(name), _body(bodies.Application)
     if not run_by_token(db, body.token):
         throttle(f"starts {study.id}", server_config().starts_per_hour, HOUR_S)
+        if missing_files(current_lab(), study.version_id):
+            raise ApiError(409, "not_open", "The study's stimuli are missing.")
     pilot = is_pilot(study, request.args)
     recruitment = design_of(db, study.version_id).study.recruitment
     query = dict(reversed(parse_qsl(body.query.removeprefix("?"))))

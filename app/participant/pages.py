@@ -7,6 +7,7 @@ from pathlib import Path
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
 
+from catlab.app.missing import missing_files
 from catlab.app.participant.assets import paths_of, use_public_name
 from catlab.app.participant.identity import identity_of, returning_ids
 from catlab.app.participant.script import text_of
@@ -39,6 +40,8 @@ def study_page(name: str) -> str:
     study, recruitment = design.study, design.study.recruitment
     pilot = is_pilot(stored, request.args)
     platform_id, state = (None, "open") if pilot else _admission(stored)
+    if state == "open" and missing_files(current_lab(), stored.version_id):
+        state = "paused"
     earlier_ids = [] if pilot else returning_ids(db, stored, request.args)
     # If the study is open, enrolment says this, and also notes the second submission.
     if state != "open" and any(earlier_ids):

@@ -40,7 +40,7 @@ def write_log(
 
 
 def read_log(db: Database, study_id: int | None, run_id: int | None = None) -> list[LogEntry]:
-    """Newest first. The entries about accounts belong to no study."""
+    """Newest first. The entries about accounts and deleted drafts belong to no study."""
     c = tables.log.c
     query = (
         sa.select(c.created_at, c.author, c.action, c.note, tables.runs.c.participant)

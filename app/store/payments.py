@@ -11,7 +11,8 @@ from catlab.app.errors import InputError
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.log import write_log
-from catlab.app.store.runs import Run, cell_of, runs_of_study
+from catlab.app.store.monitoring import standings
+from catlab.app.store.runs import Run, cell_of
 from catlab.app.store.studies import StoredStudy, lock_study
 
 p, b = tables.payments.c, tables.batches.c
@@ -57,17 +58,16 @@ class Batch:
 
 def payees_of(db: Database, study_id: int) -> list[Payee]:
     payees = []
-    for run in runs_of_study(db, study_id):
+    for run, standing in standings(db, study_id, ~tables.runs.c.pilot):
         cell = cell_of(db, run)
         recruitment = cell.study.recruitment
-        silent_s = time.time() - run.last_seen_at
         payees.append(
             Payee(
                 run,
                 planned_trials=len(cell.trials),
                 correct=round((run.accuracy or 0) * len(cell.trials_of("categorize"))),
                 code=recruitment.completion_code or run.participant,
-                playing=run.state == "active" and silent_s < 60 * recruitment.stale_minutes,
+                playing=standing == "playing",
                 from_prolific=recruitment.platform == "prolific",
             )
         )

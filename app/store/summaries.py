@@ -116,8 +116,8 @@ def claim_summary(db: Database) -> Claim | None:
     with db.reading() as connection:
         rows = connection.execute(wanted.order_by(s.held_until)).all()
     for row in rows:
-        study = find_study(db, row.name)
-        assert study
+        if not (study := find_study(db, row.name)):
+            continue  # a draft that has just been deleted
         stamp = _stamp(db, study)
         if stamp == Stamp(row.basis, row.progress):
             continue

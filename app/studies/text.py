@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
+REMOVED_KEYS = ("preview_heading", "preview")  # which stored studies and their files may hold
 PHASE_FOLDER = Path(__file__).parent.parent / "phases"
 
 
@@ -47,6 +48,7 @@ def default_text() -> dict[str, str]:
 
 def check_text(text: dict[str, str]) -> dict[str, str]:
     defaults = default_text()
+    text = {key: value for key, value in text.items() if key not in REMOVED_KEYS}
     known = {name for value in defaults.values() for name in PLACEHOLDER.findall(value)}
     for key, value in text.items():
         if key not in defaults:

@@ -20,6 +20,7 @@ from benchmarks.scaling.inputs import (
     Inputs,
 )
 from catlab.app.dashboard.summaries import build_due_summary
+from catlab.app.participant.assets import public_name
 from catlab.app.server.factory import create_app
 from catlab.app.store import tables
 from catlab.app.store.accounts import invite
@@ -92,7 +93,9 @@ FIELDS: dict[str, Callable[[Inputs, str], object]] = {
     "figure": a_figure,
     "batch": a_batch,
     "token": lambda inputs, _: invite(inputs.lab.db, "benchmark"),
-    "asset": lambda inputs, _: next(inputs.lab.asset_folder.glob("*.webp")).name,
+    "asset": lambda inputs, _: public_name(
+        inputs.lab.secret_key(), next(inputs.lab.asset_folder.glob("*.webp")).name
+    ),
 }
 MAIN_PAGES = (
     "/",

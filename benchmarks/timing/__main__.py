@@ -20,6 +20,7 @@ from playwright.sync_api import Browser
 
 from benchmarks.timing.compositor import CATEGORIES, MARK_KEYS, Observed, observe
 from benchmarks.timing.jspsych import PACKAGES, jspsych_page
+from catlab.app.participant.assets import public_name
 from tests.support.browser import LAPTOP, Player, chromium
 from tests.support.server import Server
 from tests.support.studies import blocks, study_source
@@ -98,9 +99,9 @@ def measure(browser: Browser, server: Server, trials: int, loaded: bool) -> tupl
         ours = Result(observed, [record["rt_ms"] for record in player.records(trials)[:trials]])
         cell = player.cell
 
-    folder = f"{server.url}/assets/"
-    images = [folder + cell.files[trial.items[0].id] for trial in cell.trials[:trials]]
-    look = {"mask": folder + cell.mask, "background": cell.family.background}
+    folder, key = f"{server.url}/assets/", server.lab.secret_key()
+    images = [folder + public_name(key, cell.files[t.items[0].id]) for t in cell.trials[:trials]]
+    look = {"mask": folder + public_name(key, cell.mask), "background": cell.family.background}
     with (
         jspsych_page(images, deadline_ms=DEADLINE_MS, blank_ms=BLANK_MS, **look) as link,
         fresh_player(browser, server) as player,

@@ -17,6 +17,7 @@ from catlab.app.studies import builtin_names, parse_study, read_source
 from catlab.app.studies.design import build_design
 from catlab.app.studies.starting import image_study
 from tests.app.test_backup import contents
+from tests.support.dashboard import Admin
 from tests.support.own_images import image_files, write_folder
 from tests.support.participant import Participant
 from tests.support.server import Server
@@ -150,3 +151,17 @@ def test_an_old_version_needs_its_files_only_if_someone_played_it(lab, client, t
     delete_an_upload(lab, old)
     assert not missing_files(lab, new.version_id)
     assert catlab("backup", tmp_path / "lab.zip", "--data", lab.folder).exit_code == played
+
+
+def test_nobody_is_enrolled_while_a_file_is_missing_and_the_dashboard_names_it(lab, app, client):
+    add_drawn(lab)
+    playing, admin = Participant(client, "drawn").begin(), Admin(app)
+    (path := next(lab.asset_folder.iterdir())).unlink()
+    newcomer = Participant(client, "drawn")
+    assert '"state": "paused"' in client.get("/s/drawn").text
+    assert (newcomer.apply().json["error"], newcomer.run) == ("not_open", None)
+    assert path.name in admin.page("/admin/studies/drawn")
+    playing.begin().complete()
+    redraw(lab)
+    assert newcomer.apply().status_code == 200
+    assert path.name not in admin.page("/admin/studies/drawn")

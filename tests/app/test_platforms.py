@@ -6,6 +6,7 @@ from catlab.app.recruitment.links import BadLinkError, read_arrival, recruitment
 from catlab.app.recruitment.settings import Recruitment
 from catlab.app.store import tables
 from catlab.app.store.studies import require_study
+from catlab.app.studies import StudyError
 from tests.support.dashboard import Admin, run_path
 from tests.support.forms import form_values
 from tests.support.participant import Participant
@@ -77,6 +78,11 @@ def test_the_prolific_link_carries_its_placeholders():
         "https://example.org/s/x?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}"
         "&SESSION_ID={{%SESSION_ID%}}"
     )
+
+
+def test_a_new_study_cannot_name_mturk(lab):
+    with pytest.raises(StudyError, match=r"MTurk has closed\. Set platform to"):
+        lab.checked_design(study_source(recruitment={"platform": "mturk"}))
 
 
 def test_a_stored_mturk_study_opens_and_its_runs_can_finish(lab, app, client):

@@ -127,9 +127,14 @@ class Experimenter:
         upload = {"name": "prolific.csv", "mimeType": "text/csv", "buffer": export.encode()}
         self.field("Prolific's export").set_input_files(upload)
         self.press("Compare with the runs")
-        self.sees("Mismatches (1)")
-        self.look()
+        self.sees("Submitted, but has no run")
         self.field("Bonus for finishing").fill("0.50")
+        for person in range(PEOPLE):  # who say that they are simulated, and so await a decision
+            self.page.get_by_label(f"Decision for person{person}", exact=True).select_option(
+                "approve"
+            )
+        self.page.get_by_role("button", name="Update the table").first.click()
+        self.look()
         self.press("Make the lists")
         self.look()
         approved = self.field("Approval list").input_value().split()

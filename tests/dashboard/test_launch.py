@@ -229,3 +229,13 @@ def test_a_study_that_has_been_opened_cannot_be_deleted(lab, admin, status):
     assert "Delete" not in admin.page(f"{STUDY}/setup")
     answer = admin.post(f"{STUDY}/delete", version_id=study.version_id)
     assert "cannot be deleted" in admin.page(answer.location)
+
+
+def test_a_deleted_built_in_study_comes_back_only_by_name(lab, admin, monkeypatch):
+    monkeypatch.setattr("catlab.app.lab.builtin_names", lambda: ["free-sort"])
+    lab.install_builtins()
+    version_id = require_study(lab.db, "free-sort").version_id
+    admin.post("/admin/studies/free-sort/delete", version_id=version_id)
+    lab.install_builtins()
+    assert not find_study(lab.db, "free-sort")
+    assert find_study(lab.db, lab.add_study("free-sort"))

@@ -37,7 +37,11 @@ def add_study(lab, source=None, *, status="open", draw=False):
     if draw:
         study = lab.save_study(source, "test")
     else:
-        study = save_version(lab.db, source, build_design(parse_study(source)), "test")
+        design = build_design(parse_study(source))
+        for plan in design.plans:  # empty files, since a study that lacks any enrols nobody
+            for name in {*plan.files.values(), plan.mask} - {None}:
+                (lab.asset_folder / name).touch()
+        study = save_version(lab.db, source, design, "test")
     if status != "draft":
         set_status(lab.db, study.name, "open", "test")
         if status != "open":
