@@ -19,7 +19,7 @@ from selenium.webdriver.common.by import By
 
 from catlab.app.store.runs import cell_of, runs_of_study
 from catlab.app.store.studies import require_study
-from catlab.app.store.trials import records_of
+from catlab.app.store.trials import events_of, records_of
 from tests.support.postgres import free_port
 from tests.support.server import Server, wait_for
 from tests.support.studies import blocks, study_source
@@ -102,12 +102,16 @@ def main(names: tuple[str, ...]) -> None:
             records = records_of(db, run.id)
             right = sum(record["key"] == pressed.get(record["trial"], "") for record in records)
             durations_ms = [record["stimulus_ms"] for record in records if record["stimulus_ms"]]
+            frames_ms = [record["frame_ms"] for record in records if record["frame_ms"]]
+            events = {event["kind"]: event["detail"] for event in events_of(db, run.id)}
             print(
                 f"{name} {version}: {run.state}, {right} of {len(cell_of(db, run).trials)} keys "
                 f"stored as pressed; stimulus {np.mean(durations_ms):.1f} ms "
                 f"({min(durations_ms):.1f}-{max(durations_ms):.1f}), "
                 f"{run.on_time_share:.0%} within half a frame; "
-                f"frames {dict(Counter(record['stimulus_frames'] for record in records))}"
+                f"frames {dict(Counter(record['stimulus_frames'] for record in records))} "
+                f"at {1000 / np.median(frames_ms):.0f} Hz, "
+                f"on the {events['frame_loop']['thread']} thread"
             )
 
 

@@ -93,7 +93,7 @@ def test_a_coarse_clock_is_found_before_consent(player, new_study):
     player.wait_for("consent")
 
 
-def test_the_task_waits_for_every_image_to_arrive_whole(player, new_study, server):
+def test_the_task_waits_for_every_image_to_arrive_whole(player, new_study):
     damage, attempts = {}, []
 
     def serve(route):
@@ -101,7 +101,7 @@ def test_the_task_waits_for_every_image_to_arrive_whole(player, new_study, serve
         if not attempts or (len(set(attempts)) == 1 and name not in attempts):
             damage[name] = "missing" if attempts else "cut"
         attempts.append(name)
-        whole = (server.lab.asset_folder / name).read_bytes()
+        whole = route.fetch().body()
         if damage.get(name) == "missing":
             route.fulfill(status=404)
         else:

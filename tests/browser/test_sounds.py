@@ -21,7 +21,7 @@ LISTEN = """
 BEEP_PERIOD_S = 0.45
 TONES = {"family": "tones", "duration_ms": 120, "per_category": 2, "block_trials": 4}
 
-# A minute into the audio clock and two into the page's, with speakers that are 200 ms behind.
+# A minute into the audio clock and two into the page's. Gives the latency that is allowed for.
 ONSET = """async ([stamp, outputLatency]) => {
     const { audio, playSound } = await import("/static/player/sound.js");
     const stated = {currentTime: 60, baseLatency: 0, outputLatency: outputLatency ?? undefined};
@@ -116,6 +116,21 @@ def test_answers_count_in_old_safari(player, server):
     player.page.keyboard.press("KeyF")
     player.page.keyboard.press("Escape")
     assert player.records(1)[0]["outcome"] == "answered"
+
+
+def test_a_key_before_the_sound_is_heard_is_no_response(player, server):
+    player.page.add_init_script(f"""{LISTEN}
+        let latest_ms; // before the trial, however busy the computer is
+        setInterval(() => (latest_ms = performance.now()), 10);
+        const listen = AudioBufferSourceNode.prototype.start;
+        AudioBufferSourceNode.prototype.start = function (when) {{
+            const press = new KeyboardEvent("keydown", {{code: "KeyF"}});
+            dispatchEvent(Object.defineProperty(press, "timeStamp", {{value: latest_ms}}));
+            listen.call(this, when);
+        }};
+    """)
+    pass_volume_check(player.open(link_to(server, TONES, timing={"deadline_ms": 200}))).click()
+    assert player.records(1)[0]["outcome"] == "timeout"
 
 
 def test_no_trial_is_spent_while_the_sound_is_off(player, server):
