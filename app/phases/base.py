@@ -31,8 +31,8 @@ COMMON_COLUMNS = {
     "outcome": "answered, timeout or invalid_key.",
     "rt_ms": "Response time in milliseconds, from the first frame of the stimulus.",
     "started_at_ms": "When the trial began by the participant's clock, in ms since 1970.",
-    "interrupted": "Whether a reload, a hidden tab or leaving full screen cut the trial short.",
-    "gap_ms": "The length of an interruption just before this trial, in milliseconds.",
+    "interrupted": "Whether an interruption, such as a reload or a hidden tab, fell in this trial.",
+    "gap_ms": "The longest interruption just before or during this trial, in milliseconds.",
     "trusted": "False if the browser says that a script made the response.",
     "simulated": "Whether the participant was simulated.",
 }

@@ -58,7 +58,8 @@ async function isSomeoneElse({ view, setup, ledger }) {
   if (!setup.anonymous) return false;
   const actions = { continue: view.text("continue"), restart: view.text("new_participant") };
   while ((await view.ask({ ...view.page("welcome_back"), actions })).action === "restart") {
-    if (!ledger.isDone(1) || (await view.confirm("restart"))) return true;
+    const hasBegun = ledger.isDone(1) || ledger.progressOf(1);
+    if (!hasBegun || (await view.confirm("restart"))) return true;
   }
   return false;
 }
