@@ -20,11 +20,11 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from benchmarks.watching import AlignmentLag, keep_dashboard_open
-from catlab.app.participant.pages import MOST_FILES_A_PACK
-from catlab.app.simulation.records import simulate_run
-from catlab.app.simulation.robot import Robot, TurnedAwayError
+from catlab.app.design.plans import Cell
+from catlab.app.fitting.simulated_runs import simulate_run
+from catlab.app.jobs.robot import Robot, TurnedAwayError
 from catlab.app.store.studies import design_of, require_study, set_status
-from catlab.app.studies.design import Cell
+from catlab.app.web.participant.pages import MOST_FILES_A_PACK
 from tests.support.faults import FlakyRobot
 from tests.support.postgres import Postgres
 from tests.support.server import Server

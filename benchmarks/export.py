@@ -15,21 +15,21 @@ TARGET_S, TARGET_MB = 30, 300
 
 OPEN = f"""
 import sys, pathlib
-from catlab.app.lab import open_lab
+from catlab.app.store.lab import open_lab
 from catlab.app.store.studies import require_study
 db = open_lab(pathlib.Path(sys.argv[1])).db
 study = require_study(db, {STUDY!r})
 """
 ZIP = """
-from catlab.app.export import Contents, stream_zip
+from catlab.app.data.export import Contents, stream_zip
 for chunk in stream_zip(db, study, Contents()): pass
 """
 LOAD = """
-from catlab.app.analysis.from_store import dataset_from_store
+from catlab.app.data.from_store import dataset_from_store
 dataset = dataset_from_store(db, study)
 """
 ANALYSE = """
-from catlab.app.analysis.registry import analyse
+from catlab.app.report.registry import analyse
 analyse(dataset)
 """
 
@@ -38,7 +38,7 @@ def fill(folder: Path, runs: int) -> None:
     import numpy as np
 
     from benchmarks.labs import copy_runs, simulate_people
-    from catlab.app.lab import open_lab
+    from catlab.app.store.lab import open_lab
     from tests.support.dashboard import fit_everything
     from tests.support.studies import add_study
 

@@ -16,8 +16,8 @@ import click
 import numpy as np
 from playwright.sync_api import Page
 
+from catlab.app.design.plans import Cell
 from catlab.app.store.studies import set_status
-from catlab.app.studies.design import Cell
 from tests.support.browser import Player, chromium, guarded_context
 from tests.support.dashboard import log_in
 from tests.support.server import CATLAB, Server

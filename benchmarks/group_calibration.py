@@ -12,9 +12,9 @@ import numpy as np
 
 from benchmarks import misfits
 from benchmarks.misfits import Kind, of_model
-from catlab.app.modelling.courses import courses_of
-from catlab.app.modelling.workers import Workers
-from catlab.app.studies import load_study
+from catlab.app.design import load_study
+from catlab.app.fitting.schedules import courses_of
+from catlab.app.fitting.workers import Workers
 from catlab.models.group.selection import compare_models
 from catlab.models.group.self_training import ALPHA, PracticeEvidence, assess_self_training
 from catlab.models.group.shuffles import practice_evidence

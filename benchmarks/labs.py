@@ -5,12 +5,12 @@ import secrets
 import numpy as np
 import sqlalchemy as sa
 
-from catlab.app.lab import Lab
-from catlab.app.phases.base import Row
-from catlab.app.server.factory import create_app
-from catlab.app.simulation.records import simulate_run
+from catlab.app.design.phases.base import Row
+from catlab.app.fitting.simulated_runs import simulate_run
 from catlab.app.store import tables
+from catlab.app.store.lab import Lab
 from catlab.app.store.studies import require_study
+from catlab.app.web.factory import create_app
 from tests.support.participant import Participant
 
 TIMEOUT_SHARE = 0.03

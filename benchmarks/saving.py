@@ -21,8 +21,8 @@ import click
 import numpy as np
 
 from benchmarks.peers import peer_python
-from catlab.app.simulation.records import simulate_run
-from catlab.app.simulation.robot import Robot
+from catlab.app.fitting.simulated_runs import simulate_run
+from catlab.app.jobs.robot import Robot
 from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study, set_status
 from tests.support.postgres import Postgres, free_port

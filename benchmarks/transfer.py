@@ -7,19 +7,19 @@ from math import inf
 import numpy as np
 import pandas as pd
 
-from catlab.app.modelling.courses import courses_of, simulate_person
-from catlab.app.studies import load_study
-from catlab.models import overlapping
-from catlab.models.clusters import Observations, log_densities
+from catlab.app.design import load_study
+from catlab.app.fitting.schedules import courses_of, simulate_person
 from catlab.models.group.selection import compare_models
+from catlab.models.hdp import overlapping
+from catlab.models.hdp.clusters import Observations, log_densities
+from catlab.models.hdp.sharing import account_for
+from catlab.models.hdp.transfer import choice_probabilities
 from catlab.models.inference import fit
 from catlab.models.learners.autoencoder import Autoencoder
 from catlab.models.learners.hdp import TYPICAL
-from catlab.models.pretraining import PRETRAININGS
 from catlab.models.prior_experience import diagnose
-from catlab.models.sharing import account_for
+from catlab.models.prior_experience.pretraining import PRETRAININGS
 from catlab.models.simulation import draw_parameters, simulate
-from catlab.models.transfer import choice_probabilities
 from catlab.models.trials import NONE, Trials
 
 GROUPS, GROUP_SIZE = 10, 40

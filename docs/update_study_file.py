@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from catlab.app.phases import KINDS, Phase, phase_class
-from catlab.app.studies.catalogue import (
+from catlab.app.design.editing.catalogue import (
     Setting,
     fixed_tables,
     general_settings,
     settings_of,
 )
-from catlab.app.studies.schema import Condition
-from catlab.app.studies.text import text_groups
-from catlab.app.studies.toml_writing import toml_value
+from catlab.app.design.editing.toml_writing import toml_value
+from catlab.app.design.phases import KINDS, Phase, phase_class
+from catlab.app.design.schema import Condition
+from catlab.app.design.text import text_groups
 from catlab.stimuli import FAMILIES, family_class
 
 PAGE = Path(__file__).with_name("study-file.md")

@@ -3,8 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from catlab.app.lab import open_lab
-from catlab.app.server.factory import create_app
+from catlab.app.store.lab import open_lab
+from catlab.app.web.factory import create_app
 from tests.support.postgres import Postgres
 
 settings.register_profile(

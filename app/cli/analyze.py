@@ -9,8 +9,8 @@ from catlab.app.cli.model_options import fitting_jobs_option, layout_options, ou
 from catlab.app.progress import working
 
 if TYPE_CHECKING:
-    from catlab.app.analysis.dataset import Dataset
-    from catlab.app.tables.layout import Layout
+    from catlab.app.data.dataset import Dataset
+    from catlab.app.data.tables.layout import Layout
 
 
 @click.command("analyze")
@@ -36,11 +36,11 @@ def command(
 ) -> None:
     """Analyse FILE, a trial table or an export (folder or zip), and write the report."""
     with working("Reading the data"):
-        from catlab.app.analysis.from_files import load_dataset
-        from catlab.app.analysis.registry import WITHOUT_FITTING, analyse
-        from catlab.app.analysis.report import REPORT_FILE, report_folder, write_analysis
-        from catlab.app.analysis.sample import describe_sample
-        from catlab.app.studies import load_study
+        from catlab.app.data.from_files import load_dataset
+        from catlab.app.design import load_study
+        from catlab.app.report.files import REPORT_FILE, report_folder, write_analysis
+        from catlab.app.report.registry import WITHOUT_FITTING, analyse
+        from catlab.app.report.sample import describe_sample
 
         dataset = load_dataset(file, load_study(study) if study else None, layout)
     with report_folder(out) as staging:
@@ -60,7 +60,7 @@ def command(
 
 @working("Fitting")
 def _fitted(dataset: "Dataset", models: str | None, jobs: int | None) -> "Dataset":
-    from catlab.app.analysis.refitting import with_fits
-    from catlab.app.modelling.workers import fitting_workers
+    from catlab.app.fitting.refitting import with_fits
+    from catlab.app.fitting.workers import fitting_workers
 
     return with_fits(dataset, models, fitting_workers(jobs))

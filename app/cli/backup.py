@@ -17,9 +17,9 @@ def command(file: Path, data: Path) -> None:
     from catlab.app.progress import working
 
     with working("Opening the lab"):
-        from catlab.app.background import LOWEST_PRIORITY, in_background
-        from catlab.app.backup import back_up
-        from catlab.app.lab import open_lab
+        from catlab.app.jobs.background import LOWEST_PRIORITY, in_background
+        from catlab.app.jobs.backup import back_up
+        from catlab.app.store.lab import open_lab
 
         lab = open_lab(data, create=False)
     with closing(lab.db):

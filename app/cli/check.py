@@ -12,7 +12,7 @@ from catlab.app.cli.options import data_option
 from catlab.app.errors import InputError
 
 if TYPE_CHECKING:
-    from catlab.app.studies.design import Design
+    from catlab.app.design.plans import Design
 
 SHEET_ITEMS = 64
 
@@ -32,10 +32,10 @@ def command(study: str, sheet: Path | None, condition: str | None, data: Path) -
 
     Own images and models are looked for in the data folder. No study in the lab is changed.
     """
-    from catlab.app.lab import DataFolder
+    from catlab.app.design import read_source
+    from catlab.app.design.assets import render_assets
     from catlab.app.progress import show_progress, working
-    from catlab.app.studies import read_source
-    from catlab.app.studies.assets import render_assets
+    from catlab.app.store.lab import DataFolder
 
     if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".webp", ".pdf"):
         raise InputError("The name of the sheet must end in .png, .jpg, .webp or .pdf.")
@@ -55,9 +55,9 @@ def command(study: str, sheet: Path | None, condition: str | None, data: Path) -
 
 
 def describe(design: Design) -> None:
+    from catlab.app.design.outline import cautions, outline
+    from catlab.app.design.readiness import opening_problems
     from catlab.app.settings import describe_problems
-    from catlab.app.studies.outline import cautions, outline
-    from catlab.app.studies.readiness import opening_problems
 
     for label, fact in outline(design).items():
         click.echo(f"  {label + ':':<11} {fact}")
@@ -70,7 +70,7 @@ def describe(design: Design) -> None:
 
 
 def _load_own_models(design: Design, model_folder: Path) -> None:
-    from catlab.app.fitting.sequences import located
+    from catlab.app.jobs.sequences import located
     from catlab.models import ModelError
     from catlab.models.registry import get_model
 
@@ -84,7 +84,7 @@ def _load_own_models(design: Design, model_folder: Path) -> None:
 
 
 def _write_sheet(design: Design, condition: str | None, assets: Path, path: Path) -> None:
-    from catlab.app.phases.pictures import spread_items
+    from catlab.app.design.phases.pictures import spread_items
     from catlab.stimuli.sheet import contact_sheet
 
     names = [each.name for each in design.study.all_conditions]

@@ -26,10 +26,10 @@ def command(source: str, condition: str | None, seed: int, out: Path | None, dat
     that knows only small patches is trained on half of the images, and tested on the rest.
     """
     with working("Training the classifier"):
-        from catlab.app.analysis import giveaways
-        from catlab.app.analysis.labelled_images import images_in_folder, images_of_study
-        from catlab.app.analysis.report import REPORT_FILE, write_report
-        from catlab.app.studies import builtin_names
+        from catlab.app.design import builtin_names
+        from catlab.app.papers.jensen import image_classifier as giveaways
+        from catlab.app.papers.jensen.labelled_images import images_in_folder, images_of_study
+        from catlab.app.report.files import REPORT_FILE, write_report
 
         if source in builtin_names() or not Path(source).is_dir():
             labelled = images_of_study(source, condition, data)

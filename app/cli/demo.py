@@ -16,12 +16,12 @@ from catlab.app.cli.serve import MAIN_STUDY
 @click.option("--seed", type=click.IntRange(0), default=1, show_default=True)
 def command(study: str, port: int, seed: int) -> None:
     """Serve STUDY from a throw-away folder, with simulated participants taking part."""
-    from catlab.app.fitting.worker import worker_jobs
-    from catlab.app.lab import open_lab, sqlite_url
-    from catlab.app.server.config import ServerConfig
-    from catlab.app.server.launch import launch, local_url
-    from catlab.app.server.web import listen
-    from catlab.app.simulation.demo import open_demo_study, send_people
+    from catlab.app.cli.launching import launch, local_url
+    from catlab.app.jobs.demo import open_demo_study, send_people
+    from catlab.app.jobs.fit_worker import worker_jobs
+    from catlab.app.store.lab import open_lab, sqlite_url
+    from catlab.app.web.config import ServerConfig
+    from catlab.app.web.gunicorn_server import listen
 
     with listen("127.0.0.1", port) as listener, tempfile.TemporaryDirectory() as folder:
         # Whatever the environment says, simulated people must stay out of a real lab.

@@ -33,11 +33,11 @@ from catlab.app.progress import show_progress, working
 def command(study: str, data: Path, out: Path, **included: bool) -> None:
     """Write a study's data as a Psych-DS data set. STUDY is its name or its study file."""
     with working("Exporting"):
-        from catlab.app.analysis.wording import count
-        from catlab.app.export import Contents, export_folder
-        from catlab.app.lab import open_lab
+        from catlab.app.data.export import Contents, export_folder
+        from catlab.app.design import load_study
+        from catlab.app.store.lab import open_lab
         from catlab.app.store.studies import require_study
-        from catlab.app.studies import load_study
+        from catlab.app.wording import count
 
         name = load_study(study).name if study.endswith(".toml") else study
         with closing(open_lab(data, create=False).db) as db:

@@ -7,7 +7,7 @@ from catlab.app.cli.model_options import fitting_jobs_option, layout_options, ou
 from catlab.app.progress import working
 
 if TYPE_CHECKING:
-    from catlab.app.tables.layout import Layout
+    from catlab.app.data.tables.layout import Layout
 
 
 @click.command("fit")
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 def command(file: Path, models: str | None, out: Path, jobs: int | None, layout: "Layout") -> None:
     """Fit learning models to FILE: a trial table, or an export's folder or zip."""
     with working("Reading the table"):
-        from catlab.app.modelling.fitting import fit_table
-        from catlab.app.modelling.output import findings, save_fit, show
-        from catlab.app.modelling.workers import fitting_workers
-        from catlab.app.tables.trials import read_trials
+        from catlab.app.data.tables.trials import read_trials
+        from catlab.app.fitting.output import findings, save_fit, show
+        from catlab.app.fitting.results import fit_table
+        from catlab.app.fitting.workers import fitting_workers
 
         table = read_trials(file, layout)
     for note in table.notes:
@@ -42,7 +42,7 @@ def command(file: Path, models: str | None, out: Path, jobs: int | None, layout:
 
 def _exported_models(file: Path) -> tuple[str, ...] | None:
     """The models that an exported study compares. An export never gets to name a file to run."""
-    from catlab.app.export.reading import exported_studies
+    from catlab.app.data.export.reading import exported_studies
 
     studies = exported_studies(file)
     named = studies[max(studies)].models.compare if studies else None

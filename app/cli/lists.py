@@ -15,10 +15,10 @@ from catlab.app.progress import working
 def command(study: str, out: Path, task: str | None) -> None:
     """Write the trial lists of STUDY, as a trial table without responses."""
     with working("Dealing the lists"):
-        from catlab.app.studies import load_study
-        from catlab.app.studies.design import build_design
-        from catlab.app.studies.rows import columns_in, listed_rows
-        from catlab.app.tables.writing import write_table
+        from catlab.app.data.tables.writing import write_table
+        from catlab.app.design import load_study
+        from catlab.app.design.plans import build_design
+        from catlab.app.design.rows import columns_in, listed_rows
 
         design = build_design(load_study(study))
         cells = design.listed_cells

@@ -76,7 +76,7 @@ def layout_options(command: Command) -> Command:
 
     @wraps(command)
     def with_layout(**options: Any) -> Any:
-        from catlab.app.tables.layout import Layout
+        from catlab.app.data.tables.layout import Layout
 
         named = {role: options.pop(role) for role in ROLES}
         columns = {role: column for role, column in named.items() if column is not None}

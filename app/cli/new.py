@@ -25,13 +25,13 @@ from catlab.app.cli.serve import MAIN_STUDY
 @data_option
 def command(name: str, original: str | None, images: Path | None, data: Path) -> None:
     """Write NAME.toml, a study file with every setting and text, ready to edit."""
+    from catlab.app.design import read_source
+    from catlab.app.design.editing.complete_file import complete_source
+    from catlab.app.design.editing.starting import check_name, copied, image_study, with_images
+    from catlab.app.design.outline import describe_import
     from catlab.app.errors import InputError
-    from catlab.app.lab import DataFolder
     from catlab.app.progress import show_progress, working
-    from catlab.app.studies import read_source
-    from catlab.app.studies.complete_file import complete_source
-    from catlab.app.studies.outline import describe_import
-    from catlab.app.studies.starting import check_name, copied, image_study, with_images
+    from catlab.app.store.lab import DataFolder
 
     name = name.removesuffix(".toml")
     check_name(name)
@@ -41,7 +41,9 @@ def command(name: str, original: str | None, images: Path | None, data: Path) ->
     model = read_source(original or MAIN_STUDY)
     table = copied(model, name)
     if images:
-        with working("Reading the images"), folder.importing(images, show_progress) as stimuli:
+        from catlab.app.data.images.importing import importing  # which loads pandas
+
+        with working("Reading the images"), importing(folder, images, show_progress) as stimuli:
             table = with_images(table, stimuli) if original else image_study(name, stimuli)
             source = complete_source(table, model if original else "")
             design = folder.checked_design(source)

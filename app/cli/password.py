@@ -13,9 +13,9 @@ from catlab.app.errors import InputError
 @data_option
 def command(name: str, data: Path) -> None:
     """Reset the password of the dashboard account NAME, and end its logins and invitations."""
-    from catlab.app.dashboard.passwords import hash_password, plain_name
-    from catlab.app.lab import TERMINAL, open_lab
     from catlab.app.store.accounts import find_account, list_accounts, set_password
+    from catlab.app.store.lab import TERMINAL, open_lab
+    from catlab.app.web.dashboard.passwords import hash_password, plain_name
 
     db = open_lab(data, create=False).db
     click.get_current_context().call_on_close(db.close)

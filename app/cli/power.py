@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from catlab.app.cli import model_options as shared
-from catlab.app.modelling import defaults
+from catlab.app.fitting import defaults
 from catlab.app.progress import working
 
 SHARE = click.FloatRange(0, 1)
@@ -43,9 +43,9 @@ def _whole_numbers(text: str) -> list[int]:
 def command(out: Path, **options: Any) -> None:
     """Estimate how many people STUDY needs in order to find learning without feedback."""
     with working("Estimating power"):
-        from catlab.app.modelling.api import power
-        from catlab.app.modelling.output import save_tables, show
-        from catlab.app.modelling.plots import power_figure, save_figures
+        from catlab.app.fitting.api import power
+        from catlab.app.fitting.output import save_tables, show
+        from catlab.app.report.planning import power_figure, save_figures
 
         out.mkdir(parents=True, exist_ok=True)
         table = power(progress=True, **options)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from catlab.app.cli import model_options as shared
-from catlab.app.modelling import defaults
+from catlab.app.fitting import defaults
 from catlab.app.progress import working
 
 
@@ -22,9 +22,9 @@ from catlab.app.progress import working
 def command(out: Path, **options: Any) -> None:
     """Measure how well STUDY recovers the parameters and models of simulated people."""
     with working("Measuring recovery"):
-        from catlab.app.modelling.api import recover
-        from catlab.app.modelling.output import save_tables, show
-        from catlab.app.modelling.plots import recovery_figures, save_figures
+        from catlab.app.fitting.api import recover
+        from catlab.app.fitting.output import save_tables, show
+        from catlab.app.report.planning import recovery_figures, save_figures
 
         out.mkdir(parents=True, exist_ok=True)
         recovery = recover(progress=True, **options)

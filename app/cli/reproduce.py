@@ -7,8 +7,8 @@ import click
 
 from catlab.app.cli.model_options import out_folder_option, seed_option
 from catlab.app.errors import InputError
+from catlab.app.papers import REPRODUCTIONS
 from catlab.app.progress import working
-from catlab.app.reproduce import REPRODUCTIONS
 
 
 @click.command("reproduce")
@@ -24,7 +24,7 @@ from catlab.app.reproduce import REPRODUCTIONS
 def command(name: str, source: Path | None, seed: int, out: Path) -> None:
     """Draw a paper's simulation figures from catlab's models."""
     with working("Simulating"):
-        from catlab.app.analysis.report import REPORT_FILE, report_folder, write_sections
+        from catlab.app.report.files import REPORT_FILE, report_folder, write_sections
 
         paper = import_module(REPRODUCTIONS[name])
         if source and paper.SOURCE is None:

@@ -18,9 +18,9 @@ def command(file: Path, data: Path, overwrite: bool) -> None:
     from catlab.app.progress import show_progress, working
 
     with working("Opening the lab"):
-        from catlab.app.backup import restore
-        from catlab.app.lab import open_lab
-        from catlab.app.missing import redraw
+        from catlab.app.jobs.backup import restore
+        from catlab.app.store.lab import open_lab
+        from catlab.app.store.missing import redraw
 
         lab = open_lab(data)
     with closing(lab.db):

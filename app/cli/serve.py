@@ -29,13 +29,13 @@ def command(
     Each STUDY, a built-in study or a study file, is added to the lab as a draft; a file that has
     changed makes a new version. With none, the built-in studies are added.
     """
-    from catlab.app.fitting.worker import worker_jobs
-    from catlab.app.lab import open_lab
+    from catlab.app.cli.launching import launch
+    from catlab.app.jobs.fit_worker import worker_jobs
     from catlab.app.progress import show_progress
-    from catlab.app.server.config import ServerConfig
-    from catlab.app.server.launch import launch
-    from catlab.app.server.web import listen
+    from catlab.app.store.lab import open_lab
     from catlab.app.store.studies import find_study
+    from catlab.app.web.config import ServerConfig
+    from catlab.app.web.gunicorn_server import listen
 
     config = ServerConfig.from_environment()
     with listen(host, port) as listener:

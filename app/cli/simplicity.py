@@ -32,7 +32,7 @@ def command(file: Path, kind: str | None, rescale: bool) -> None:
     """
     try:
         with working("Reading the items"):
-            from catlab.app.tables.likeness import read_likeness
+            from catlab.app.papers.pothos.dissimilarity import read_likeness
             from catlab.models.simplicity.code import pair_ranks
             from catlab.models.simplicity.search import EXHAUSTIVE_ITEMS, simplest_grouping
 

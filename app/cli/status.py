@@ -26,13 +26,13 @@ def command(study: str, action: str | None, data: Path) -> None:
     STUDY is its name or its study file. Opening a file that has changed first saves it as a new
     version. A running server follows at once, and people who have begun can always finish.
     """
-    from catlab.app.lab import TERMINAL, open_lab
+    from catlab.app.design import load_study
+    from catlab.app.design.links import recruitment_link
     from catlab.app.progress import show_progress
-    from catlab.app.recruitment.links import recruitment_link
-    from catlab.app.server.config import ServerConfig
+    from catlab.app.store.lab import TERMINAL, open_lab
     from catlab.app.store.monitoring import count_heads
     from catlab.app.store.studies import design_of, require_study, set_status
-    from catlab.app.studies import load_study
+    from catlab.app.web.config import ServerConfig
 
     address = ServerConfig.from_environment().public_url or "<the server's address>"
     lab, is_file = open_lab(data, create=False), study.endswith(".toml")

@@ -1,1 +1,16 @@
-"""The fit worker: it fits models to runs as their trials arrive."""
+"""Models applied to whole tables and studies: fitting, simulation, recovery and power."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from catlab.app.errors import InputError
+from catlab.models import ModelError
+
+
+@contextmanager
+def model_errors_as_input() -> Iterator[None]:
+    """What the models refuse is the user's to mend. Also serves as a decorator."""
+    try:
+        yield
+    except ModelError as error:
+        raise InputError(str(error)) from error

@@ -1,22 +1,33 @@
-"""A run's trials in the form that models take."""
+"""A validated trial table as the models see it: one sequence for each person."""
 
-from collections.abc import Sequence
-from pathlib import Path
+import numpy as np
+import pandas as pd
 
-from catlab.app.modelling.courses import course_of
-from catlab.app.phases.base import StoredRecord
-from catlab.app.studies.design import Cell, Design
-from catlab.app.studies.played import with_records
-from catlab.models.trials import Trials
+from catlab.app.data.tables.layout import feature_columns
+from catlab.app.errors import InputError
+from catlab.models.trials import MAX_TRIALS, Coding, Trials
 
-
-def played_trials(design: Design, cell: Cell, records: Sequence[StoredRecord]) -> Trials | None:
-    """The plan, with responses as far as they have arrived without a hole; None if none have."""
-    if "categorize" not in cell.kinds:
-        return None
-    return with_records(course_of(cell, design.cells).plan, cell, records)
+MODEL_INPUTS = ("response", "feedback", "category", "block", "round")
 
 
-def located(names: Sequence[str], model_folder: Path) -> list[str]:
-    """A study file may name a model's file, but only one in the lab's own folder."""
-    return [str(model_folder / name) if ".py" in name else name for name in names]
+def sequences_of(rows: pd.DataFrame) -> dict[str, Trials]:
+    """Each participant's trials, in one coding for the whole table."""
+    used = [*feature_columns(rows.columns), *(name for name in MODEL_INPUTS if name in rows)]
+    columns = {n: rows[n].astype(object).where(rows[n].notna(), None).to_numpy() for n in used}
+    if "indicative" in rows:
+        columns["indicative"] = rows["indicative"].astype("boolean").to_numpy(bool, na_value=False)
+    coding = Coding.from_columns(columns)
+    sequences = {}
+    for participant, own in positions_by_person(rows).items():
+        if len(own) > MAX_TRIALS:
+            raise InputError(
+                f"Participant {participant} has {len(own):,} trials; the limit is {MAX_TRIALS:,}."
+            )
+        values = {name: column[own] for name, column in columns.items()}
+        sequences[participant] = Trials.from_columns(values, coding)
+    return sequences
+
+
+def positions_by_person(rows: pd.DataFrame) -> dict[str, np.ndarray]:
+    groups = rows.groupby("participant", sort=False, observed=True).indices
+    return {str(participant): np.asarray(own) for participant, own in groups.items()}

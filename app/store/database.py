@@ -16,7 +16,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from catlab.app.errors import InputError
 from catlab.app.locks import locked
-from catlab.app.store.together import Together
+from catlab.app.store.group_commit import Together
 
 logger = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from catlab.app.recruitment.links import Arrival
+from catlab.app.design.links import Arrival
+from catlab.app.design.plans import Cell, Design
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.runs import NOT_EXCLUDED, USABLE, Run, hash_token, select_runs
 from catlab.app.store.studies import StoredStudy, design_of, lock_study
-from catlab.app.studies.design import Cell, Design
 
 c = tables.runs.c
 MAX_SUBMISSIONS = 20

@@ -8,14 +8,14 @@ from typing import Any, get_args
 
 import sqlalchemy as sa
 
-from catlab.app.analysis.headcount import Headcount, Standing
+from catlab.app.design.plans import Design
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.enrolment import holds_a_place
+from catlab.app.store.headcount import Headcount, Standing
 from catlab.app.store.log import write_log
 from catlab.app.store.runs import RUN_COLUMNS, USABLE, Run
 from catlab.app.store.studies import StoredStudy, design_of
-from catlab.app.studies.design import Design
 
 c = tables.runs.c
 CellKey = tuple[str, int, int]

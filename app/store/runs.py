@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from catlab.app.design.plans import Cell
 from catlab.app.errors import InputError
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.log import write_log
 from catlab.app.store.studies import design_of
-from catlab.app.studies.design import Cell
 
 c = tables.runs.c
 

@@ -8,14 +8,14 @@ from typing import Literal
 
 import sqlalchemy as sa
 
+from catlab.app.design import StudyError
+from catlab.app.design.cell_changes import describe_cell_changes
+from catlab.app.design.plans import Design
+from catlab.app.design.readiness import opening_problems
 from catlab.app.errors import InputError
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.log import write_log
-from catlab.app.studies import StudyError
-from catlab.app.studies.cell_changes import describe_cell_changes
-from catlab.app.studies.design import Design
-from catlab.app.studies.readiness import opening_problems
 
 logger = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from catlab.app.recruitment.prolific import Submission
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.log import write_log
@@ -14,6 +14,22 @@ from catlab.app.store.runs import Run, select_runs
 from catlab.app.store.studies import StoredStudy, lock_study
 
 e, r, s = tables.prolific_submissions.c, tables.runs.c, tables.submissions.c
+ACTIVE, AWAITING, TIMED_OUT = "ACTIVE", "AWAITING REVIEW", "TIMED OUT"
+RETURNED, REJECTED = "RETURNED", "REJECTED"
+REWARDED = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT")
+
+
+class Submission(NamedTuple):
+    submission_id: str
+    platform_id: str
+    status: str
+    code: str
+    withdrawn: bool  # returned, or with consent revoked
+
+    @property
+    def stands(self) -> bool:
+        """Whether the person has offered this work, or is still doing it."""
+        return not self.withdrawn and self.status in (ACTIVE, AWAITING, *REWARDED)
 
 
 def loaded_export(db: Database, study_id: int) -> tuple[list[Submission], float | None]:

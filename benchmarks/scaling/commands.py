@@ -12,10 +12,10 @@ from benchmarks.labs import simulate_people
 from benchmarks.scaling.cases import Case, Timing
 from benchmarks.scaling.inputs import IMAGES, MAIN, RUNS, TRIALS, Inputs
 from benchmarks.scaling.terminal import run_on_terminal
-from catlab.app.backup import back_up
 from catlab.app.cli import COMMANDS
-from catlab.app.export import Contents, export_folder
-from catlab.app.reproduce import REPRODUCTIONS
+from catlab.app.data.export import Contents, export_folder
+from catlab.app.jobs.backup import back_up
+from catlab.app.papers import REPRODUCTIONS
 from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from tests.support.dashboard import NAME, PASSWORD, add_account

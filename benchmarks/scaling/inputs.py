@@ -13,8 +13,8 @@ import pandas as pd
 
 import catlab
 from benchmarks.labs import copy_runs, simulate_people
-from catlab.app.lab import Lab, open_lab
-from catlab.app.server.factory import create_app
+from catlab.app.store.lab import Lab, open_lab
+from catlab.app.web.factory import create_app
 from tests.support.dashboard import Admin, fit_everything
 from tests.support.own_images import image_files, write_folder
 from tests.support.studies import add_study, blocks, study_source

@@ -19,15 +19,15 @@ from benchmarks.scaling.inputs import (
     VERSIONS,
     Inputs,
 )
-from catlab.app.dashboard.summaries import build_due_summary
-from catlab.app.participant.assets import public_name
-from catlab.app.server.factory import create_app
+from catlab.app.jobs.summaries import build_due_summary
 from catlab.app.store import tables
 from catlab.app.store.accounts import invite
 from catlab.app.store.payments import batches_of, payees_of
 from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from catlab.app.store.summaries import ask_for_summary
+from catlab.app.web.factory import create_app
+from catlab.app.web.participant.assets import public_name
 from tests.support.forms import form_values
 from tests.support.own_images import zipped
 from tests.support.pay import PayTab

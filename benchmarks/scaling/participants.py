@@ -6,8 +6,8 @@ from typing import Any
 
 from benchmarks.scaling.cases import Case, Timing, timed
 from benchmarks.scaling.inputs import LONG, MAIN, RUNS, TRIALS, Inputs
-from catlab.app.server.config import ServerConfig
-from catlab.app.server.factory import create_app
+from catlab.app.web.config import ServerConfig
+from catlab.app.web.factory import create_app
 from tests.support.browser import Player, chromium, guarded_context
 from tests.support.participant import Participant
 from tests.support.server import Server

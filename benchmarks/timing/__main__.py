@@ -20,7 +20,7 @@ from playwright.sync_api import Browser
 
 from benchmarks.timing.compositor import CATEGORIES, MARK_KEYS, Observed, observe
 from benchmarks.timing.jspsych import PACKAGES, jspsych_page
-from catlab.app.participant.assets import public_name
+from catlab.app.web.participant.assets import public_name
 from tests.support.browser import LAPTOP, Player, chromium
 from tests.support.server import Server
 from tests.support.studies import blocks, study_source

@@ -1,6 +1,6 @@
 """Category learning on a pre-trained representation, after Roark, Plaut & Holt.
 
-With h the fixed hidden layer of `catlab.models.pretraining`, each category has an output unit:
+With h the fixed hidden layer of `prior_experience.pretraining`, each category has an output unit:
 
     net_c = b_c + w_c . h          output_c = sigmoid(net_c)
     w_c  += eta strength (target_c - output_c) h
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from catlab.models.base import Floats32, Model, Step, zeros
 from catlab.models.coding import NONE, Coding
 from catlab.models.engine.kernels import ONE, equation, exp, softmax
-from catlab.models.pretraining import PRETRAININGS, represent
+from catlab.models.prior_experience.pretraining import PRETRAININGS, represent
 from catlab.models.priors import Choice, LogUniform, Parameters, Prior
 from catlab.models.trials import Trials
 

@@ -1,6 +1,6 @@
 """The rational learner of Canini & Griffiths: categories are mixtures of shared clusters.
 
-`catlab.models.clusters` gives P(x | c). Categories are equally likely beforehand, so
+`catlab.models.hdp.clusters` gives P(x | c). Categories are equally likely beforehand, so
 
     q_c = P(x | c) ^ beta / sum_d P(x | d) ^ beta
 
@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 
 from catlab.models import ModelError
 from catlab.models.base import Floats32, Model, Signal, Step
-from catlab.models.clusters import UNSEEN, Observations, Process, log_densities
 from catlab.models.coding import NONE, Coding
+from catlab.models.hdp.clusters import UNSEEN, Observations, Process, log_densities
 from catlab.models.priors import Choice, Floats, LogUniform, Parameters, Prior
 from catlab.models.trials import Trials
 

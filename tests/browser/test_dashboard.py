@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from catlab.app.server.factory import create_app
 from catlab.app.store.accounts import find_account, set_password
+from catlab.app.web.factory import create_app
 from tests.support.browser import PATIENCE_MS, Player, quick_source, serious_violations
 from tests.support.dashboard import NAME, PASSWORD, fit_everything, log_in, run_path
 from tests.support.participant import Participant

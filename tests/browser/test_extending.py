@@ -33,8 +33,8 @@ def test_a_family_and_a_phase_need_a_module_and_a_line_each(tmp_path, new_page):
     assert extended_copy(tmp_path / "copy/catlab") == {
         "stimuli/discs.py": None,
         "stimuli/__init__.py": 1,
-        "app/phases/detect.py": None,
-        "app/phases/__init__.py": 1,
+        "app/design/phases/detect.py": None,
+        "app/design/phases/__init__.py": 1,
         "static/player/phases/detect.js": None,
     }
     env = {"PYTHONPATH": str(tmp_path / "copy")}

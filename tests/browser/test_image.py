@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from catlab.app.lab import open_lab
+from catlab.app.store.lab import open_lab
 from tests.support.browser import Player, quick_source
 from tests.support.postgres import free_port
 from tests.support.server import answers, wait_for

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from catlab.app.simulation.robot import Robot
+from catlab.app.jobs.robot import Robot
 from catlab.app.store.fits import fit_of
 from catlab.app.store.runs import run_by_token
 from tests.support.browser import QUICK, Player, guarded_context, serious_violations

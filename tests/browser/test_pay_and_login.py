@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
-from catlab.app.server.factory import create_app
 from catlab.app.store.accounts import find_account, set_password
 from catlab.app.store.payments import batches_of
 from catlab.app.store.studies import design_of, require_study
+from catlab.app.web.factory import create_app
 from tests.support.browser import serious_violations
 from tests.support.dashboard import NAME, PASSWORD, log_in
 from tests.support.pay import HEADER, add_prolific_study, arrive

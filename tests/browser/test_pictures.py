@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from catlab.app.studies.rows import run_rows
+from catlab.app.design.rows import run_rows
 from tests.support.browser import serious_violations
 
 QUICK_RATINGS = {"kind": "rate", "items": 3, "item_ms": 50, "fixation_ms": 20, "blank_ms": 20}

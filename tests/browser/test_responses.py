@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from catlab.app.phases.categorize import CategorizeRecord
+from catlab.app.design.phases.categorize import CategorizeRecord
 from tests.support.studies import blocks
 
-WARNING_CASES = json.loads((Path(__file__).parents[1] / "app" / "warning_cases.json").read_text())
+WARNING_CASES = json.loads(
+    (Path(__file__).parents[1] / "app/design/warning_cases.json").read_text()
+)
 SHIFT = 8  # in DevTools' bit field of modifiers
 
 # The latest stimulus's first frame, in ms since 1970, overheard from the frame loop.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from catlab.app.studies.rows import run_rows
+from catlab.app.design.rows import run_rows
 from tests.browser.test_sounds import LISTEN, pass_volume_check
 from tests.support.browser import QUICK, serious_violations
 from tests.support.studies import add_study, study_source

@@ -6,7 +6,7 @@ from html import unescape
 
 from werkzeug.security import generate_password_hash
 
-from catlab.app.fitting.worker import fit_due_runs
+from catlab.app.jobs.fit_worker import fit_due_runs
 from catlab.app.store import tables
 from catlab.app.store.accounts import accept_invitation, find_account, invite
 

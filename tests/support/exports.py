@@ -10,7 +10,7 @@ import pandas as pd
 from click.testing import CliRunner
 
 from catlab.app.cli import main
-from catlab.app.simulation.records import simulate_run
+from catlab.app.fitting.simulated_runs import simulate_run
 from tests.support.participant import Participant
 
 PSYCH_DS_KEYS = "study|site|subject|session|task|condition|trial|stimulus|description"

@@ -6,7 +6,7 @@ import time
 
 import psutil
 
-from catlab.app.simulation.robot import Robot
+from catlab.app.jobs.robot import Robot
 from catlab.app.store.runs import run_by_token
 from catlab.app.store.trials import events_of, records_of
 from tests.support.server import wait_for

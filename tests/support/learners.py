@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from catlab.app.analysis.from_table import dataset_from_tables
-from catlab.app.tables.trials import read_trials
+from catlab.app.data.from_table import dataset_from_tables
+from catlab.app.data.tables.trials import read_trials
 
 UNINDICATIVE, INDICATIVE = 10, 6
 # Short runs of each label, so that no sensible score trips the rules on keys.

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from catlab.app.lab import open_lab
+from catlab.app.store.lab import open_lab
 from tests.support.postgres import free_port
 
 CATLAB = str(Path(sys.executable).with_name("catlab"))

@@ -4,9 +4,9 @@ import tomllib
 
 import tomlkit
 
+from catlab.app.design import parse_study, read_source
+from catlab.app.design.plans import build_design
 from catlab.app.store.studies import save_version, set_status
-from catlab.app.studies import parse_study, read_source
-from catlab.app.studies.design import build_design
 
 READY_TO_OPEN = {"contact": "lab@example.org", "text": {"consent": "This is a test. Take part?"}}
 

@@ -1,0 +1,104 @@
+"""What every analysis is given, whether it came from the store, an export or a bare table."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from catlab.app.data.fitted import Fitted
+from catlab.app.design import Study
+from catlab.app.design.analysis import Analysis
+from catlab.app.store.headcount import PILOT, PLAYING, Headcount
+
+TRIAL_TASK = "categorize"
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`participants` has a row for everyone who did not withdraw, with at least `participant`,
+    `condition`, `simulated`, `excluded` and `exclusion_reason`. `tasks` holds their rows, by kind
+    of phase. `studies` holds the study's settings by version, where they are known."""
+
+    name: str
+    participants: pd.DataFrame
+    tasks: Mapping[str, pd.DataFrame]
+    studies: Mapping[int, Study] = field(default_factory=dict)
+    withdrawn_count: int = 0
+    erased_count: int = 0
+    notes: Sequence[str] = ()  # what was assumed in reading it
+    fits: Mapping[str, Fitted] = field(default_factory=dict)  # of usable people alone
+    fits_due: int = 0  # usable people whom the fit worker has yet to catch up with
+    results: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def study(self) -> Study | None:
+        """The newest version."""
+        return self.studies[max(self.studies)] if self.studies else None
+
+    @property
+    def settings(self) -> Analysis:
+        return self.study.analysis if self.study else Analysis()
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.participants["simulated"].any())
+
+    @cached_property
+    def usable_participants(self) -> pd.DataFrame:
+        return self.participants[~self.participants["excluded"]]
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """`participants` with their `standing`, less any pilots that came with real runs."""
+        everyone = self.participants
+        reasons = everyone["exclusion_reason"].where(everyone["excluded"], "")
+        standing = everyone["excluded"].map({True: "excluded", False: "usable"})
+        is_pilot = reasons.map(lambda joined: PILOT in joined.split(";")).astype(bool)
+        return everyone.assign(standing=standing.mask(reasons == PLAYING, "playing"))[~is_pilot]
+
+    @cached_property
+    def heads(self) -> Headcount:
+        verdicts = self.sample[["standing", "exclusion_reason"]].to_numpy()
+        groups = [(at, (joined or "experimenter").split(";"), 1) for at, joined in verdicts]
+        return Headcount.of([*groups, ("withdrawn", (), self.withdrawn_count)], self.erased_count)
+
+    def usable(self, task: str = TRIAL_TASK, columns: list[str] | None = None) -> pd.DataFrame:
+        """A copy of a task's rows, less those of excluded people, with any of these columns."""
+        rows = self.tasks[task] if columns is None else self.tasks[task].filter(columns)
+        return rows[self._is_usable(task)]
+
+    def has(self, task: str = TRIAL_TASK) -> bool:
+        """Whether anyone usable did this task."""
+        return task in self.tasks and bool(self._is_usable(task).any())
+
+    def fits_of(self, people: Iterable[str]) -> dict[str, Fitted]:
+        return {who: self.fits[who] for who in people if who in self.fits}
+
+    def _is_usable(self, task: str) -> pd.Series:
+        return self.tasks[task]["participant"].isin(self.usable_participants["participant"])
+
+
+def once_per_dataset(compute: Callable[[Dataset], T]) -> Callable[[Dataset], T]:
+    """For work that several analyses share."""
+
+    @wraps(compute)
+    def remembered(dataset: Dataset) -> T:
+        if remembered not in dataset.results:
+            dataset.results[remembered] = compute(dataset)
+        return dataset.results[remembered]
+
+    return remembered
+
+
+def plain_booleans(frame: pd.DataFrame) -> pd.DataFrame:
+    """Gives true/false columns one type whatever their source: nullable only if they have gaps."""
+    return frame.astype(
+        {
+            name: "boolean" if column.hasnans else bool
+            for name, column in frame.items()
+            if pd.api.types.infer_dtype(column) == "boolean"
+        }
+    )

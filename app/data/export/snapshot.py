@@ -1,0 +1,107 @@
+"""A study's runs at one moment, as rows. The export and the dashboard's analyses share these."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any
+
+from catlab.app.design.phases import phase_class
+from catlab.app.design.phases.base import COMMON_COLUMNS, Row
+from catlab.app.design.plans import Cell
+from catlab.app.design.rows import planned_rows, run_rows
+from catlab.app.progress import Progress
+from catlab.app.store.database import Database
+from catlab.app.store.headcount import PILOT, PLAYING, Headcount
+from catlab.app.store.monitoring import standings
+from catlab.app.store.runs import Run, cell_of
+from catlab.app.store.studies import StoredStudy, design_of, list_versions
+from catlab.app.store.trials import stream_records
+
+DEVICE_FIELDS = ("screen_width_px", "screen_height_px", "pixel_ratio", "clock_step_ms")
+LEADING_COLUMNS = ("participant", "condition", "list", "trial", "block", "stimulus")
+
+
+class Snapshot:
+    """People who withdrew or were erased are only counted."""
+
+    def __init__(
+        self,
+        db: Database,
+        study: StoredStudy,
+        include_pilots: bool,
+        progress: Progress | None = None,
+    ) -> None:
+        self.db, self.study, self.progress = db, study, progress
+        everyone = [pair for pair in standings(db, study.id) if include_pilots or not pair[0].pilot]
+        self.runs = [run for run, standing in everyone if standing != "withdrawn"]
+        self.participant_of = {run.id: run.participant for run in self.runs}
+        self.playing = {run.id for run, standing in everyone if standing == "playing"}
+        # Pilots can be analysed by themselves, but never count beside real runs.
+        self.of_pilots = not study.erased_count and all(run.pilot for run, _ in everyone)
+        self.heads = Headcount.of(
+            (
+                (standing, run.exclusion_reasons, 1)
+                for run, standing in everyone
+                if run.pilot == self.of_pilots
+            ),
+            study.erased_count,
+        )
+        self.versions = list_versions(db, study.id)
+        self.version_number = {version.id: version.number for version in self.versions}
+        self.studies = {each.number: design_of(db, each.id).study for each in self.versions}
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        """Those that anyone was given, and those of the newest version."""
+        given = (cell_of(self.db, run) for run in self.runs)
+        return list(dict.fromkeys([*design_of(self.db, self.versions[-1].id).cells, *given]))
+
+    @property
+    def tasks(self) -> list[str]:
+        return list(dict.fromkeys(kind for cell in self.cells for kind in cell.kinds))
+
+    def verdict(self, run: Run) -> Row:
+        reasons = (PLAYING,) if run.id in self.playing else run.exclusion_reasons
+        if run.pilot and not self.of_pilots:
+            reasons = (PILOT, *reasons)
+        return {"excluded": bool(reasons) or not run.usable, "exclusion_reason": ";".join(reasons)}
+
+    def participant_row(self, run: Run) -> Row:
+        """Nothing here identifies the person, and nothing is free text."""
+        return {
+            "participant": run.participant,
+            "condition": run.condition,
+            "list": run.list,
+            "key_order": run.key_order,
+            "version": self.version_number[run.version_id],
+            "pilot": run.pilot,
+            "simulated": run.simulated,
+            **self.verdict(run),
+            "override": {True: "kept", False: "excluded", None: None}[run.override],
+            "rules_broken": run.exclusions
+            if run.id in self.playing
+            else ";".join(run.rule_reasons),
+            "flags": run.flags,
+            "technical_problem": run.answers and run.answers["technical_problem"],
+            "trials": run.trial_count,
+            "duration_s": run.finished_at and round(run.finished_at - run.started_at, 1),
+            "warnings": run.warnings,
+            "on_time_share": run.on_time_share,
+            **{name: run.device.get(name) for name in DEVICE_FIELDS},
+        }
+
+    def task_columns(self, kind: str) -> list[str]:
+        planned = (row for cell in self.cells for row in planned_rows(cell, kind))
+        names = dict.fromkeys(name for row in planned for name in row)
+        names |= dict.fromkeys([*phase_class(kind).columns, *COMMON_COLUMNS])
+        return list(dict.fromkeys([*(name for name in LEADING_COLUMNS if name in names), *names]))
+
+    def task_rows(self, kind: str) -> Iterator[tuple[Run, list[Row]]]:
+        runs = [run for run in self.runs if kind in cell_of(self.db, run).kinds]
+        records: Iterable[Any] = stream_records(self.db, [run.id for run in runs])
+        if self.progress:
+            records = self.progress(records, f"Runs of {kind}", len(runs))
+        for run, of_run in zip(runs, records, strict=True):
+            rows = run_rows(cell_of(self.db, run), of_run, kind)
+            for row in rows:
+                row["participant"], row["simulated"] = run.participant, run.simulated
+            yield run, rows

@@ -1,0 +1,104 @@
+"""The tables of an export."""
+
+from collections.abc import Iterator
+
+from pydantic_core import to_json
+
+from catlab.app.data.export import codebook
+from catlab.app.data.export.codebook import DataTable
+from catlab.app.data.export.contents import Contents, data_file
+from catlab.app.data.export.fits import fits_table
+from catlab.app.data.export.snapshot import Snapshot
+from catlab.app.design.phases import phase_class
+from catlab.app.design.phases.base import COMMON_COLUMNS, Row
+from catlab.app.store.exporting import stream_decisions, stream_events
+from catlab.app.store.runs import Run
+
+
+def data_tables(snapshot: Snapshot, contents: Contents) -> Iterator[DataTable]:
+    def named(table: str, is_task: bool = False) -> str:
+        return data_file(snapshot.study.name, table, is_task)
+
+    yield DataTable(
+        named("participants"),
+        "One row for each participant, with their exclusion.",
+        codebook.PARTICIPANT_COLUMNS
+        | (codebook.PLATFORM_COLUMNS if contents.platform_ids else {})
+        | (codebook.FREE_TEXT_COLUMNS if contents.free_text else {}),
+        [[snapshot.participant_row(run) | _private(run) for run in snapshot.runs]],
+    )
+    for kind in snapshot.tasks:
+        known = {**COMMON_COLUMNS, **phase_class(kind).columns}
+        columns = {name: codebook.describe(name, known) for name in snapshot.task_columns(kind)}
+        yield DataTable(
+            named(kind, is_task=True),
+            f"The trials of the task '{kind}'.",
+            columns | codebook.VERDICT_COLUMNS,
+            _with_verdicts(snapshot, kind),
+        )
+    yield DataTable(named("fits"), "One row for each participant and model.", *fits_table(snapshot))
+    yield DataTable(
+        named("decisions"),
+        "The closed loop's decisions on whether to withdraw feedback.",
+        codebook.DECISION_COLUMNS,
+        _decisions(snapshot),
+    )
+    yield DataTable(
+        named("events"),
+        "What happened in the browser, beyond the trials.",
+        codebook.EVENT_COLUMNS,
+        _events(snapshot, contents.free_text),
+    )
+
+
+def _private(run: Run) -> Row:
+    """Written only where the table has the column."""
+    answers = run.answers or {}
+    return {
+        "platform_id": run.platform_id,
+        "strategy": answers.get("strategy"),
+        "comments": answers.get("comments"),
+        "override_reason": run.override_reason,
+        "user_agent": run.device.get("user_agent"),
+    }
+
+
+def _with_verdicts(snapshot: Snapshot, kind: str) -> Iterator[list[Row]]:
+    """So that a trial table which travels alone still says who was excluded."""
+    for run, rows in snapshot.task_rows(kind):
+        verdict = {"version": snapshot.version_number[run.version_id], **snapshot.verdict(run)}
+        for row in rows:
+            row.update(verdict)
+        yield rows
+
+
+def _decisions(snapshot: Snapshot) -> Iterator[list[Row]]:
+    for decisions in stream_decisions(snapshot.db, list(snapshot.participant_of)):
+        yield [
+            {
+                "participant": snapshot.participant_of[decision.run_id],
+                "block": decision.block,
+                "withdraw": decision.withdraw,
+                "ends_aligned": decision.inputs["forecast"]["ends_aligned"],
+                "inputs": to_json(decision.inputs).decode(),
+            }
+            for decision in decisions
+        ]
+
+
+def _events(snapshot: Snapshot, free_text: bool) -> Iterator[list[Row]]:
+    # A browser's error message may quote the page's address, and with it the platform's id.
+    def shared(detail: Row) -> Row:
+        return {k: v for k, v in detail.items() if free_text or isinstance(v, int | float)}
+
+    for events in stream_events(snapshot.db, list(snapshot.participant_of)):
+        yield [
+            {
+                "participant": snapshot.participant_of[event.run_id],
+                "event": event.kind,
+                "at_ms": event.at_ms,
+                "trial": event.trial,
+                "detail": to_json(shared(event.detail)).decode(),
+            }
+            for event in events
+        ]

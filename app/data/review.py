@@ -1,0 +1,79 @@
+"""Everything that the rules say of one run, as the store keeps it beside the run."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from catlab.app.data.played import labelled_trials, right_answers
+from catlab.app.design.exclusions import exclusion_reasons, warnings_after
+from catlab.app.design.flags import MIN_MS_AN_ITEM, bot_flags
+from catlab.app.design.phases.base import Row, StoredRecord
+from catlab.app.design.plans import Cell
+from catlab.app.store.runs import Review, Run
+from catlab.models.trials import NONE
+
+
+def review_run(
+    run: Run,
+    cell: Cell,
+    records: Sequence[StoredRecord],
+    rows: Sequence[Row],
+    answers: Mapping[str, Any] | None = None,
+) -> Review:
+    """`rows` are the run's rows of the trial table, and `answers` its closing answers."""
+    rules = cell.study.rules
+    return Review(
+        exclusions=exclusion_reasons(
+            rows,
+            rules,
+            other_trials=records,
+            technical_problem=bool(answers and answers["technical_problem"]),
+        ),
+        flags=bot_flags(
+            records,
+            webdriver=bool(run.device.get("webdriver")),
+            elapsed_ms=1000 * (max(record["received_at"] for record in records) - run.started_at),
+            shortest_ms=_shortest_ms(cell, records),
+        ),
+        warnings=len(warnings_after(rows, rules)),
+        accuracy=accuracy_of(cell, records, rows),
+        on_time_share=_share(
+            [
+                _on_time(row, cell.study.timing.stimulus_ms)
+                for row in rows
+                if row["stimulus_ms"] is not None and row["frame_ms"] is not None
+            ]
+        ),
+    )
+
+
+def _shortest_ms(cell: Cell, records: Sequence[StoredRecord]) -> float:
+    """The least time in which these records can be made. What they claim can only lengthen it.
+
+    An interrupted trial counts in full, since taking the task up again takes about as long.
+    """
+    timed_ms = [phase.shortest_trial_ms(cell) for phase in cell.phases]
+    total_ms = 0.0
+    for record in records:
+        trial = cell.trials[record["trial"] - 1]
+        # The last record is sent before its feedback and its blank.
+        played_ms = 0 if record is records[-1] else timed_ms[trial.phase]
+        total_ms += max(played_ms, record["rt_ms"] or 0, MIN_MS_AN_ITEM * len(trial.items))
+    return total_ms
+
+
+def accuracy_of(cell: Cell, records: Sequence[StoredRecord], rows: Sequence[Row]) -> float | None:
+    """In a study without feedback, people decide which key means which category."""
+    is_taught = any(trial.feedback for trial in cell.trials_of("categorize"))
+    if is_taught or not (trials := labelled_trials(cell, records)):
+        return _share([row["correct"] for row in rows])
+    response = trials.response[: trials.played]
+    return _share(((response == right_answers(trials)) & (response != NONE)).tolist())
+
+
+def _on_time(row: Row, planned_ms: float) -> bool:
+    # The extra millisecond covers the rounding of browsers' clocks.
+    return abs(row["stimulus_ms"] - planned_ms) <= row["frame_ms"] / 2 + 1
+
+
+def _share(hits: list[bool]) -> float | None:
+    return sum(hits) / len(hits) if hits else None

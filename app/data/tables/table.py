@@ -1,0 +1,150 @@
+"""A user's table as text, with typed views that report a bad value by its row and column."""
+
+import math
+import re
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlab.app.data.tables.cells import MISSING_WORDS, NUMBER, column_key, spell
+from catlab.app.errors import InputError
+
+BOOLEANS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+}
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+DECIMAL = re.compile(r"[+-]?\d*([.,])\d+")
+
+
+def map_values(cells: pd.Series, convert: Callable[[Any], Any], dtype: Any = object) -> pd.Series:
+    """Convert each distinct value once: a long column holds few."""
+    codes, values = pd.factorize(cells, use_na_sentinel=False)
+    converted = np.array([convert(value) for value in values.tolist()], dtype=dtype)
+    return pd.Series(converted[codes], index=cells.index, dtype=dtype)
+
+
+def as_number(text: str) -> float:
+    """The number in a cell, with either decimal mark; NaN when it holds anything else."""
+    text = text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    return float(text) if NUMBER.fullmatch(text) else math.nan
+
+
+def is_missing(cells: pd.Series) -> pd.Series:
+    """Which cells are empty, or hold the word that R, pandas or JavaScript writes for that."""
+    return map_values(cells, lambda text: text.lower() in MISSING_WORDS, bool)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    cells: pd.DataFrame
+    """Text, "" where empty. Columns go by `column_key`; the index is the file's row number."""
+    headers: dict[str, str]
+    """Each column's name as the file spells it."""
+    delimiter: str = ","
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, name: str = "The table") -> "Table":
+        """A DataFrame, checked like a file. Its rows are counted from 0, as `iloc` does."""
+        headers = name_columns([str(column) for column in frame.columns], name)
+        frame = frame.reset_index(drop=True)
+        cells = {key: _spelled(frame.iloc[:, position]) for position, key in enumerate(headers)}
+        return cls(name, pd.DataFrame(cells, dtype=object), headers)
+
+    def require(self, *columns: str) -> None:
+        for column in columns:
+            if column not in self.headers:
+                raise InputError(f"{self.name} has no column {column!r}. {self.list_columns()}")
+
+    def list_columns(self) -> str:
+        return f"Its columns are: {', '.join(self.headers.values())[:600]}."
+
+    def error(self, row: Hashable, column: str, problem: str) -> InputError:
+        return InputError(f"{self.name}, row {row}, column {self.headers[column]}: {problem}")
+
+    def refuse(self, bad: pd.Series, column: str, problem: str) -> None:
+        """Raise for the first row that `bad` marks, quoting its value before the `problem`."""
+        if bad.any():
+            row = bad.index[int(bad.to_numpy(dtype=bool).argmax())]
+            value = self.cells[column][row]
+            raise self.error(row, column, f"{repr(value[:60]) if value else 'the cell'} {problem}")
+
+    def filled(self, column: str) -> pd.Series:
+        """Text that may not be empty. Ids such as `007` and `NA` stay as they are."""
+        self.require(column)
+        self.refuse(self.cells[column] == "", column, "is empty.")
+        return self.cells[column]
+
+    def numbers(self, column: str, required: bool = False) -> pd.Series:
+        """Floats, NaN where missing."""
+        self.require(column)
+        cells = self.filled(column) if required else self.cells[column]
+        numbers = map_values(cells, as_number, float)
+        bad = ~(numbers.abs() < math.inf)
+        if not required:
+            bad[bad] = ~is_missing(cells[bad]).to_numpy()
+        self.refuse(bad, column, "is not a plain number, without units or thousands separators.")
+        self._refuse_unclear_marks(column)
+        return numbers
+
+    def whole_numbers(self, column: str) -> pd.Series:
+        numbers = self.numbers(column, required=True)
+        self.refuse((numbers % 1 != 0) | (numbers.abs() > 2**53), column, "is not a whole number.")
+        return numbers.astype(int)
+
+    def booleans(self, column: str) -> pd.Series:
+        """Nullable booleans."""
+        self.require(column)
+        cells = self.cells[column]
+        values = map_values(cells, lambda text: BOOLEANS.get(text.lower()))
+        self.refuse(values.isna() & ~is_missing(cells), column, "is neither true nor false.")
+        return values.astype("boolean")
+
+    def feature(self, column: str) -> pd.Series:
+        """Floats when the column holds numbers, and otherwise text. No cell may be empty."""
+        cells = self.filled(column)
+        # A few words among numbers are slips, and must not turn a scale into names.
+        if map_values(cells, as_number, float).notna().mean() >= 0.5:
+            return self.numbers(column, required=True)
+        return cells
+
+    def _refuse_unclear_marks(self, column: str) -> None:
+        """1,234 and 1.234 are read as decimals only where the file shows that they are."""
+        cells = self.cells[column]
+        unclear = [text for text in cells.unique() if MAYBE_THOUSANDS.fullmatch(text)]
+        usual = set() if self.delimiter == ";" else {"."}
+        marks = {text[-4] for text in unclear} - (usual if self.delimiter == "," else set())
+        if not marks:
+            return
+        shown = _decimal_marks(cells) or set().union(
+            *(_decimal_marks(self.cells[other]) for other in self.headers)
+        )
+        doubtful = [text for text in unclear if {text[-4]} != (shown or usual)]
+        problem = "could be a decimal or thousands. Save it without thousands separators, "
+        self.refuse(cells.isin(doubtful), column, problem + "or with a fourth decimal.")
+
+
+def name_columns(header: list[str], name: str) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for position, text in enumerate(header, 1):
+        key = column_key(text) or f"column_{position}"
+        if key in headers:
+            raise InputError(f"{name} has two columns named {text!r}. Rename or remove one.")
+        headers[key] = text or key
+    return headers
+
+
+def _spelled(values: pd.Series) -> pd.Series:
+    try:
+        return map_values(values, lambda value: spell(value).strip())
+    except TypeError:  # Lists and dicts, which jsPsych records, have no hash.
+        return values.map(spell)
+
+
+def _decimal_marks(cells: pd.Series) -> set[str]:
+    matches = (DECIMAL.fullmatch(text) for text in cells.unique())
+    return {match[1] for match in matches if match and not MAYBE_THOUSANDS.fullmatch(match[0])}

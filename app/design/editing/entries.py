@@ -1,0 +1,216 @@
+"""A study's settings as the entries of a form: text, under names such as `phases.2.blocks`.
+
+The entries also say how the form is built. A family's and a phase's settings follow from
+`stimuli.family` and `kind`, and `was` is the place that a phase or condition has in the file.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import replace
+from itertools import count, takewhile
+from typing import Any
+
+from catlab.app.design.editing.catalogue import (
+    Setting,
+    fixed_tables,
+    general_settings,
+    leaves,
+    settings_of,
+)
+from catlab.app.design.editing.toml_writing import toml_value
+from catlab.app.design.files import StudyError, Table, parse_table
+from catlab.app.design.phases import KINDS, phase_class
+from catlab.app.design.text import default_text
+from catlab.app.errors import InputError
+from catlab.stimuli import FAMILIES, family_class
+
+Entries = dict[str, str]
+MAX_MEMBERS = 33  # one past what a study may have, so that the schema gets to say so
+# Not 1,500, which may mean either of two numbers.
+DECIMAL_COMMA = re.compile(r"0,\d+|-?\d+,\d{1,2}")
+
+
+def members(entries: Entries, path: str) -> list[str]:
+    """The paths of the phases or conditions in the list at `path`."""
+    paths = (f"{path}.{place}" for place in range(1, MAX_MEMBERS + 1))
+    return list(takewhile(lambda each: f"{each}.was" in entries, paths))
+
+
+def phase_lists(entries: Entries) -> list[str]:
+    return ["phases", *(f"{each}.phases" for each in members(entries, "conditions"))]
+
+
+def phase_settings(entries: Entries, path: str) -> list[Setting]:
+    kind = entries.get(f"{path}.kind", "")
+    if kind not in KINDS:
+        raise InputError("The form is incomplete. Reload the page.")
+    return [each for each in settings_of(phase_class(kind)) if each.name != "kind"]
+
+
+def family_settings(entries: Entries, path: str) -> list[Setting]:
+    """A condition's have no defaults, since it takes the study's values."""
+    family = entries.get(f"{path}.family") or entries.get("stimuli.family", "")
+    if family not in FAMILIES:
+        raise InputError("The form is incomplete. Reload the page.")
+    return [
+        each if path == "stimuli" else replace(each, default=None, required=False)
+        for each in settings_of(family_class(family))
+        if each.name != "family" and each.kind != "tables"
+    ]
+
+
+def text_setting(key: str) -> Setting:
+    return Setting(key, "", "prose", default_text()[key])
+
+
+CONDITION_NAME = Setting("name", "The value of the `condition` column.", "line", required=True)
+
+
+def editable(entries: Entries) -> Iterator[tuple[str, Setting]]:
+    """Every setting of this form, with the name of its entry."""
+    tables: dict[str, Any] = {**fixed_tables(), "text": map(text_setting, default_text())}
+    tables["stimuli"] = family_settings(entries, "stimuli")
+    for path in members(entries, "conditions"):
+        tables[path] = [CONDITION_NAME]
+        tables[f"{path}.stimuli"] = family_settings(entries, f"{path}.stimuli")
+    for phases in phase_lists(entries):
+        tables |= {path: phase_settings(entries, path) for path in members(entries, phases)}
+    yield from ((each.name, each) for each in general_settings() if each.name != "name")
+    for path, settings in tables.items():
+        yield from ((f"{path}.{each.name}", each) for each in leaves(tuple(settings)))
+
+
+def entries_of(table: Table) -> Entries:
+    entries = {"stimuli.family": table["stimuli"]["family"]} | _phase_entries(table, "phases")
+    for place, condition in enumerate(table.get("conditions", ()), 1):
+        path = f"conditions.{place}"
+        entries[f"{path}.was"] = str(place)
+        entries[f"{path}.stimuli.family"] = condition.get("stimuli", {}).get("family", "")
+        entries |= _phase_entries(condition, f"{path}.phases")
+    return entries | {name: _shown(each, _find(table, name)) for name, each in editable(entries)}
+
+
+def _phase_entries(owner: Table, path: str) -> Entries:
+    return {
+        f"{path}.{place}.{key}": value
+        for place, phase in enumerate(owner.get("phases", ()), 1)
+        for key, value in (("was", str(place)), ("kind", phase["kind"]))
+    }
+
+
+def tidied(typed: Entries, base: Entries) -> Entries:
+    """What a browser sent, to compare with `base`. A text that it was not shown stays as it is."""
+    entries = {name: value for name, value in base.items() if name.startswith("text.")} | typed
+    tidy = {
+        name: value
+        for name, value in entries.items()
+        if name.count(".") and name.endswith((".was", ".kind", ".family"))
+    }
+    for name, setting in editable(tidy):
+        text = entries.get(name, _shown(setting, None))
+        tidy[name] = _normal(setting, text)
+    return tidy
+
+
+def applied(entries: Entries, table: Table) -> Table:
+    """The table with these entries. What they would show the same is left as it is written."""
+    table = deepcopy(table)
+    if entries["stimuli.family"] != table["stimuli"]["family"]:
+        table["stimuli"] = {"family": entries["stimuli.family"]}
+        for condition in table.get("conditions", ()):
+            condition.pop("stimuli", None)
+    _arrange(entries, "conditions", table)
+    for path, owner in zip(
+        phase_lists(entries), [table, *table.get("conditions", ())], strict=True
+    ):
+        _arrange(entries, path, owner)
+    for name, setting in editable(entries):
+        if entries[name] != _shown(setting, _find(table, name)):
+            _put(table, name.split("."), _read(setting, entries[name]))
+    return table
+
+
+def _arrange(entries: Entries, path: str, owner: Table) -> None:
+    key = path.rpartition(".")[2]
+    old = dict(zip(map(str, count(1)), owner.get(key, ()), strict=False))
+    new = []
+    for member in members(entries, path):
+        kind = entries[f"{member}.kind"] if key == "phases" else None
+        was = old.pop(entries[f"{member}.was"], None)
+        new.append(was if was and was.get("kind") == kind else {"kind": kind} if kind else {})
+    if new:
+        owner[key] = new
+    elif owner.get(key):
+        del owner[key]
+
+
+def _child(node: Any, key: str) -> Any:
+    return node[int(key) - 1] if isinstance(node, list) else (node or {}).get(key)
+
+
+def _find(node: Any, name: str) -> Any:
+    for key in name.split("."):
+        node = _child(node, key)
+    return node
+
+
+def _put(node: Any, keys: list[str], value: Any) -> None:
+    """None removes the setting, and with it a table that it leaves empty."""
+    key, *rest = keys
+    if rest:
+        inner = _child(node, key) if isinstance(node, list) else node.setdefault(key, {})
+        _put(inner, rest, value)
+        if not inner and isinstance(node, dict):
+            del node[key]
+    elif value is None:
+        node.pop(key, None)
+    else:
+        node[key] = value
+
+
+def _normal(setting: Setting, text: str) -> str:
+    text = re.sub(r"\r\n?", "\n", text)
+    return text if setting.kind == "prose" else text.strip()
+
+
+def _shown(setting: Setting, value: Any) -> str:
+    value = setting.default if value is None else value
+    if value is None:
+        return ""
+    if setting.kind == "words" and value and _split(", ".join(value)) == value:
+        return ", ".join(value)
+    return _normal(setting, value if isinstance(value, str) else toml_value(value))
+
+
+def _split(text: str) -> list[str] | None:
+    return None if text.startswith("[") else [w.strip() for w in text.split(",") if w.strip()]
+
+
+def _read(setting: Setting, text: str) -> Any:
+    """None if empty. What cannot be read stays text, for the schema to refuse by name."""
+    if not text.strip():
+        return None
+    if setting.kind in ("line", "prose"):
+        return text
+    if setting.kind == "choice":
+        return next((each for each in setting.choices if str(each) == text), text)
+    if setting.kind == "words" and (words := _split(text)) is not None:
+        return words
+    if setting.kind == "number":
+        return _number(text)
+    try:
+        return parse_table(f"value = {text}")["value"]
+    except StudyError:
+        return text
+
+
+def _number(text: str) -> int | float | str:
+    try:
+        if re.fullmatch(r"[+-]?\d+", text):
+            return int(text)
+        number = float(text.replace(",", ".") if DECIMAL_COMMA.fullmatch(text) else text)
+    except ValueError:
+        return text
+    return number if math.isfinite(number) else text

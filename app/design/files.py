@@ -1,0 +1,89 @@
+"""Finding and parsing study files."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from catlab.app.design.schema import Study
+from catlab.app.errors import InputError
+from catlab.app.settings import describe_problems, problems_of
+
+# A paper's studies lie in its folder.
+BUILTIN_FILES = {path.stem: path for path in Path(__file__).parents[1].glob("papers/*/*.toml")}
+MAX_STUDY_BYTES = 2_000_000
+Table = dict[str, Any]  # a study file, or a part of one, as plain data
+# By how tomllib's message begins.
+TOML_ADVICE = {
+    "Invalid value": 'Put text in "quotes", and write true and false in lower case.',
+    "Expected newline": "Write a number as 0.5 or 1500, without a unit, and one setting a line.",
+    "Expected '='": "Write a setting as name = value, and begin a comment with #.",
+    "Illegal character '\\n'": 'Close the quotes. Text of several lines goes in """three""".',
+    "Cannot overwrite": "This setting is given twice.",
+    "Cannot declare": "This heading is given twice. Put all its settings under the first.",
+}
+
+
+class StudyError(InputError):
+    def __init__(self, problems: list[tuple[str, str]]) -> None:
+        super().__init__("The study is not valid:\n  " + describe_problems(problems, "\n  "))
+        self.problems = problems
+
+
+def builtin_names() -> list[str]:
+    return sorted(BUILTIN_FILES)
+
+
+def read_source(name_or_path: str | Path) -> str:
+    path = BUILTIN_FILES[str(name_or_path)] if name_or_path in BUILTIN_FILES else Path(name_or_path)
+    if not path.is_file():
+        raise InputError(
+            f"{name_or_path} is neither a file nor a built-in study ({', '.join(builtin_names())})."
+        )
+    with path.open("rb") as file:
+        return decode_source(file.read(MAX_STUDY_BYTES + 1))
+
+
+def decode_source(content: bytes) -> str:
+    if len(content) > MAX_STUDY_BYTES:
+        raise StudyError([("", f"A study file may have at most {MAX_STUDY_BYTES:,} bytes.")])
+    try:
+        return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise StudyError([("", "The file is not UTF-8 text; save it as UTF-8.")]) from error
+
+
+def parse_study(source: str) -> Study:
+    return validate_study(parse_table(source))
+
+
+def parse_table(source: str) -> Table:
+    try:
+        return tomllib.loads(source)
+    except (ValueError, RecursionError) as error:
+        problem = f"The file is not valid TOML: {error}.{_faulty_line(source, str(error))}"
+        raise StudyError([("", problem)]) from error
+
+
+def _faulty_line(source: str, message: str) -> str:
+    """Editors and web pages slip in characters that look right, which `repr` shows up."""
+    if not (place := re.search(r"at line (\d+)", message)):
+        return ""
+    line = source.split("\n")[int(place[1]) - 1]
+    curly = re.search(r'^[^"]*[\u2018-\u201e]|[\u2019\u201c\u201d]\s*$', line)
+    usual = next((advice for start, advice in TOML_ADVICE.items() if message.startswith(start)), "")
+    advice = 'Use straight quotes: "like these".' if curly else usual if line.isprintable() else ""
+    return f" The line is {line[:120]!r}. {advice}".rstrip()
+
+
+def validate_study(table: Table) -> Study:
+    try:
+        return Study.model_validate(table)
+    except ValidationError as error:
+        raise StudyError(problems_of(error)) from error
+
+
+def load_study(name_or_path: str | Path) -> Study:
+    return parse_study(read_source(name_or_path))

@@ -1,0 +1,27 @@
+"""Which of a translated study's texts are still in English."""
+
+import re
+from functools import cache
+
+from catlab.app.design.files import builtin_names, load_study
+from catlab.app.design.text import PLACEHOLDER, default_text
+
+WORD = re.compile(r"[^\W\d_]+")
+
+
+def seems_english(text: str) -> bool:
+    """By its words, since a copy's English may be anyone's. One such paragraph is enough."""
+    paragraphs = filter(None, map(_words, re.split(r"\n\s*\n", text)))
+    return any(2 * sum(w in _english() for w in words) >= len(words) for words in paragraphs)
+
+
+def _words(text: str) -> list[str]:
+    return WORD.findall(PLACEHOLDER.sub(" ", text).lower())
+
+
+@cache
+def _english() -> frozenset[str]:
+    texts = [*default_text().values()]
+    for study in map(load_study, builtin_names()):
+        texts += [study.title, *study.text.values()]
+    return frozenset(_words(" ".join(texts)))

@@ -1,0 +1,17 @@
+"""Kinds of phase. Each has a module here, and one of the same name in static/player/phases."""
+
+from pkgutil import resolve_name
+
+from catlab.app.design.phases.base import Phase
+
+KINDS = {
+    "categorize": "catlab.app.design.phases.categorize:Categorize",
+    "sort": "catlab.app.design.phases.sort:Sort",
+    "rate": "catlab.app.design.phases.rate:Rate",
+    "match": "catlab.app.design.phases.match:Match",
+    "reveal": "catlab.app.design.phases.reveal:Reveal",
+}
+
+
+def phase_class(kind: str) -> type[Phase]:
+    return resolve_name(KINDS[kind])

@@ -1,0 +1,50 @@
+"""What the phases share that show images until a person is ready: sort, rate and match."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from catlab.app.design.phases.base import Deck, Milliseconds, PlannedTrial, Record
+from catlab.stimuli.family import Item
+
+DEFAULT_ITEMS = 12
+
+
+class UntimedRecord(Record):
+    """There is no deadline, and a trial that is cut short is shown again."""
+
+    outcome: Literal["answered"]
+    rt_ms: Milliseconds
+
+
+def require_images(deck: Deck, kind: str) -> None:
+    if deck.family.is_sound:
+        raise ValueError(f"a {kind} phase needs images, and {deck.family.family} are sounds")
+
+
+def spread_items(pool: Sequence[Item], most: int) -> list[Item]:
+    """Evenly spaced through the categories. Not at random, so that every list, and both sorting
+    and rating, get the same items."""
+    ordered = sorted({item.id: item for item in pool}.values(), key=lambda i: i.category or "")
+    places = np.linspace(0, len(ordered) - 1, min(most, len(ordered))).round().astype(int)
+    return [ordered[place] for place in places]
+
+
+def shuffled(items: Sequence[Item], rng: np.random.Generator) -> tuple[Item, ...]:
+    return tuple(items[place] for place in rng.permutation(len(items)))
+
+
+def trial_script(trial: PlannedTrial, url_of: Callable[[Item], str]) -> dict[str, Any]:
+    return {"trial": trial.trial, "block": trial.block, "items": [*map(url_of, trial.items)]}
+
+
+def salient_features(items: Sequence[Item]) -> dict[str, list[Any]]:
+    return {name: [item.features[name] for item in items] for name in items[0].features}
+
+
+def simulated_record(
+    trial: PlannedTrial, typical_rt_ms: float, rng: np.random.Generator, **fields: Any
+) -> dict[str, Any]:
+    rt_ms = round(typical_rt_ms * rng.lognormal(0, 0.35), 1)
+    return {"trial": trial.trial, "outcome": "answered", "rt_ms": rt_ms, **fields}

@@ -1,0 +1,112 @@
+"""Pairwise ratings: one item, a fixation point, another, then a scale (Pothos & Chater)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from catlab.app.design.phases.base import Deck, Milliseconds, Phase, PlannedTrial, Row, StoredRecord
+from catlab.app.design.phases.pictures import (
+    DEFAULT_ITEMS,
+    UntimedRecord,
+    require_images,
+    salient_features,
+    shuffled,
+    simulated_record,
+    spread_items,
+    trial_script,
+)
+from catlab.stimuli.family import Item
+
+if TYPE_CHECKING:
+    from catlab.app.design.plans import Cell
+
+POINTS = 9
+SIMULATED_RT_MS = 1100
+MEASURED_COLUMNS = {
+    "rating": f"From 1 (most alike) to {POINTS} (most different). rt_ms counts from the scale.",
+    "first_ms": "How long the first image was up, by the browser's frame clock, in milliseconds.",
+    "second_ms": "The same for the second image.",
+}
+
+
+class RateRecord(UntimedRecord):
+    rating: int = Field(ge=1, le=POINTS)
+    first_ms: Milliseconds | None = None
+    second_ms: Milliseconds | None = None
+
+
+class Rate(Phase):
+    record_type = RateRecord
+    columns: ClassVar = {
+        "first": "The id of the image shown first.",
+        "second": "The id of the image shown second.",
+        "first_category": "The true label of the first image.",
+        "second_category": "The true label of the second image.",
+        **MEASURED_COLUMNS,
+    }
+
+    items: int = Field(
+        DEFAULT_ITEMS,
+        ge=2,
+        le=40,
+        description="How many items to pair, chosen as in a sort phase. n give n(n-1) trials.",
+    )
+    item_ms: int = Field(1500, ge=8, le=60_000, description="How long each item is shown.")
+    fixation_ms: int = Field(250, ge=8, le=60_000, description="The fixation point between them.")
+    blank_ms: int = Field(250, ge=8, le=60_000, description="The blank before and after the scale.")
+
+    def plan(self, deck: Deck) -> list[PlannedTrial]:
+        """Block 1 has every pair in one order, and block 2 has each in the other."""
+        require_images(deck, self.kind)
+        items = spread_items(deck.pool, self.items)
+        pairs = [shuffled(pair, deck.rng) for pair in combinations(items, 2)]
+        return [
+            PlannedTrial(pairs[place][::direction], block=block)
+            for block, direction in ((1, 1), (2, -1))
+            for place in deck.rng.permutation(len(pairs))
+        ]
+
+    def script(
+        self, trials: Sequence[PlannedTrial], cell: Cell, url_of: Callable[[Item], str]
+    ) -> dict[str, Any]:
+        return {
+            **self.model_dump(include={"item_ms", "fixation_ms", "blank_ms"}),
+            "points": POINTS,
+            "trials": [trial_script(trial, url_of) for trial in trials],
+        }
+
+    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
+        first, second = trial.items
+        return [
+            {
+                "first": first.id,
+                "second": second.id,
+                "first_category": first.category,
+                "second_category": second.category,
+                **({name: record[name] for name in MEASURED_COLUMNS} if record else {}),
+            }
+        ]
+
+    @classmethod
+    def simulate(
+        cls, trials: Sequence[PlannedTrial], cell: Cell, rng: np.random.Generator
+    ) -> list[dict[str, Any]]:
+        from catlab.models.simplicity.observer import perceive, rate_distance
+
+        items = {item.id: item for trial in trials for item in trial.items}
+        places = {name: place for place, name in enumerate(items)}
+        distances = perceive(salient_features(list(items.values())), rng)
+        records = []
+        for trial in trials:
+            first, second = (places[item.id] for item in trial.items)
+            rating = rate_distance(distances[first, second], POINTS, rng)
+            records.append(simulated_record(trial, SIMULATED_RT_MS, rng, rating=rating))
+        return records
+
+    def shortest_trial_ms(self, cell: Cell) -> float:
+        return 2 * self.item_ms + self.fixation_ms + self.blank_ms

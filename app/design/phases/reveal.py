@@ -1,0 +1,141 @@
+"""The task of Canini & Griffiths: label every figure not yet revealed, and one is revealed.
+
+A round is one block of the list, revealed in the list's order. A planned trial holds only the
+figure that it reveals; those still to be labelled are the rest of its block.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from catlab.app.design.phases.base import (
+    Deck,
+    Milliseconds,
+    Phase,
+    PlannedTrial,
+    Record,
+    Row,
+    StoredRecord,
+    item_columns,
+)
+from catlab.stimuli.family import Item
+
+if TYPE_CHECKING:
+    from catlab.app.design.plans import Cell
+
+MAX_FIGURES = 48
+MAX_CATEGORIES = 4
+
+
+class RevealRecord(Record):
+    outcome: Literal["answered"]
+    rt_ms: Milliseconds
+    # Positions among the categories: for this trial's figure, then for each later one's.
+    labels: Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=MAX_FIGURES)]
+
+
+class Reveal(Phase):
+    record_type = RevealRecord
+    columns: ClassVar = {
+        "round": "The round, from 1. Each has categories of its own.",
+        "unrevealed": "How many figures were labelled on this trial. Each has a row.",
+        "stimulus": "The id of the figure.",
+        "category": "The figure's true label in this round.",
+        "revealed": "Whether this is the figure that was revealed at the end of the trial.",
+        "feedback": "The label that was revealed; empty for the other figures.",
+        "response": "The label that the figure had been given at the end of the trial.",
+        "correct": "Whether the response was the true label.",
+    }
+
+    rounds: int = Field(3, ge=1, le=20, description="Rounds. Each takes one block of the list.")
+    pause_ms: int = Field(
+        1000, ge=0, le=60_000, description="The least time from one reveal to the next."
+    )
+
+    @property
+    def blocks_needed(self) -> int:
+        return self.rounds
+
+    def plan(self, deck: Deck) -> list[PlannedTrial]:
+        if len(deck.categories) > MAX_CATEGORIES:
+            raise ValueError(f"a reveal phase has room for at most {MAX_CATEGORIES} categories")
+        trials = []
+        for number in range(1, self.rounds + 1):
+            block = next(deck.blocks)
+            if len(block) > MAX_FIGURES:
+                raise ValueError(f"a reveal phase has room for at most {MAX_FIGURES} items a block")
+            if any(item.category is None for item in block):
+                raise ValueError("a reveal phase needs a category for every item")
+            trials += [PlannedTrial((item,), item.category, number) for item in block]
+        return trials
+
+    def script(
+        self, trials: Sequence[PlannedTrial], cell: Cell, url_of: Callable[[Item], str]
+    ) -> dict[str, Any]:
+        categories = cell.family.categories
+        return {
+            "pause_ms": self.pause_ms,
+            "categories": categories,
+            "trials": [
+                {
+                    "trial": trial.trial,
+                    "block": trial.block,
+                    "stimulus": url_of(trial.items[0]),
+                    "label": categories.index(trial.feedback),
+                    "place": _place(trial.items[0], cell),
+                }
+                for trial in trials
+            ],
+        }
+
+    def check(self, trial: PlannedTrial, record: RevealRecord, cell: Cell) -> None:
+        needed = len(unrevealed(trial, cell))
+        if len(record.labels) != needed:
+            raise ValueError(f"labels must have one entry for each of the {needed} figures left")
+        if max(record.labels) >= len(cell.family.categories):
+            raise ValueError("labels names a category that the study does not have")
+
+    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
+        left = unrevealed(trial, cell)
+        rows = [
+            {
+                "round": trial.block,
+                "unrevealed": len(left),
+                **item_columns(later.items[0]),
+                "revealed": later.trial == trial.trial,
+                "feedback": trial.feedback if later.trial == trial.trial else None,
+            }
+            for later in left
+        ]
+        if record is not None:
+            for row, label in zip(rows, record["labels"], strict=True):
+                row["response"] = cell.family.categories[label]
+                row["correct"] = row["response"] == row["category"]
+        return rows
+
+    @classmethod
+    def simulate(
+        cls, trials: Sequence[PlannedTrial], cell: Cell, rng: np.random.Generator
+    ) -> list[dict[str, Any]]:
+        from catlab.app.design.phases.reveal_simulation import simulate_records
+
+        return simulate_records(trials, cell, rng)
+
+    def shortest_trial_ms(self, cell: Cell) -> float:
+        return self.pause_ms
+
+
+def _place(item: Item, cell: Cell) -> int:
+    """Orders the figures on the page: at random, but alike in all rounds and conditions."""
+    return int(hashlib.sha256(f"{cell.list} {item.id}".encode()).hexdigest()[:8], 16)
+
+
+def unrevealed(trial: PlannedTrial, cell: Cell) -> list[PlannedTrial]:
+    """This trial and the rest of its round."""
+    return list(takewhile(lambda later: later.block == trial.block, cell.trials[trial.trial - 1 :]))

@@ -1,6 +1,0 @@
-"""A study's data as a Psych-DS data set."""
-
-from catlab.app.export.contents import Contents
-from catlab.app.export.writing import export_folder, stream_zip
-
-__all__ = ["Contents", "export_folder", "stream_zip"]

@@ -1,0 +1,83 @@
+"""Parameter and model recovery: fit people whose model and parameters are known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlab.app.design import Study
+from catlab.app.fitting import model_errors_as_input
+from catlab.app.fitting.choices import Models, default_models, model_names
+from catlab.app.fitting.group_tables import comparisons_by
+from catlab.app.fitting.schedules import Course, courses_of, simulate_person
+from catlab.app.fitting.simulating import check_people
+from catlab.app.fitting.workers import Workers
+from catlab.models.inference import fit_all
+
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Recovery:
+    """Each frame is a file of `catlab recover`; docs/comparison.md gives their columns."""
+
+    estimates: pd.DataFrame
+    parameter_recovery: pd.DataFrame
+    model_recovery: pd.DataFrame
+
+
+@model_errors_as_input()
+def recover_study(
+    study: Study, models: Models | None, participants: int, seed: int, workers: Workers
+) -> Recovery:
+    """`participants` are drawn from the prior of each model, and each is fitted by all of them."""
+    courses = courses_of(study)
+    names = default_models(c.plan for c in courses) if models is None else model_names(models)
+    check_people(participants * len(names))
+    generators = iter(np.random.default_rng(seed).spawn(participants * len(names)))
+    tasks = [
+        (courses[number % len(courses)], model, names, number + 1, next(generators))
+        for model in names
+        for number in range(participants)
+    ]
+    results = workers.map(_recover_person, tasks, "Simulating and fitting participants")
+    estimates = pd.DataFrame(row for own, _ in results for row in own)
+    evidence = pd.DataFrame(row for _, own in results for row in own)
+    tables = estimates, _parameter_recovery(estimates), _model_recovery(evidence)
+    return Recovery(*(table.assign(simulated=True) for table in tables))
+
+
+def _recover_person(
+    course: Course, model: str, names: Sequence[str], number: int, rng: np.random.Generator
+) -> tuple[Rows, Rows]:
+    person = simulate_person(course, model, rng)
+    fits = fit_all(names, person.trials)
+    summaries, who = fits[model].summaries(), {"true_model": model, "participant": number}
+    estimates = [
+        {**who, "parameter": name, "truth": value, **summaries[name]._asdict()}
+        for name, value in person.parameters.items()
+        if name not in fits[model].choices()  # whose codes have no mean
+    ]
+    return estimates, [{**who, "model": n, "log_evidence": fits[n].log_evidence} for n in names]
+
+
+def _parameter_recovery(estimates: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "true_model": model,
+            "parameter": parameter,
+            "people": len(rows),
+            "rank_correlation": rows[["truth", "mean"]].corr("spearman").iloc[0, 1],
+            "coverage": rows["truth"].between(rows["low"], rows["high"]).mean(),
+        }
+        for (model, parameter), rows in estimates.groupby(["true_model", "parameter"], sort=False)
+    )
+
+
+def _model_recovery(evidence: pd.DataFrame) -> pd.DataFrame:
+    table = comparisons_by(evidence, "true_model")
+    table["share_best"] = table["best_for"] / table["people"]
+    kept = ["true_model", "model", "people", "share_best", "log_bayes_factor"]
+    return table[[*kept, "protected_exceedance"]]

@@ -1,0 +1,1 @@
+"""The processes beside the web server: fits, summaries, backups, and their supervisor."""

@@ -1,0 +1,81 @@
+"""What a summary holds: the analyses' sections as plain data, and the files that go with them."""
+
+import shutil
+import tempfile
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stderr
+from functools import lru_cache
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from catlab.app.data.dataset import Dataset
+from catlab.app.data.from_store import dataset_from_store
+from catlab.app.report.files import REPORT_FILE, write_analysis
+from catlab.app.report.registry import ANALYSES, analyse
+from catlab.app.report.section import Figure, Section, Table
+from catlab.app.store.database import Database
+from catlab.app.store.lab import Lab
+from catlab.app.store.studies import StoredStudy, design_of
+from catlab.app.store.summaries import Part, shows_pilots
+
+Files = dict[str, bytes]
+OVERVIEW_ANALYSES = ("curves", "models")
+
+
+def build_content(lab: Lab, study: StoredStudy, part: Part) -> tuple[dict[str, Any], Files]:
+    if part == "stimuli":
+        return {"sections": [_unaided_grouping(lab.db, study.version_id)]}, {}
+    with redirect_stderr(StringIO()):  # progress bars do not belong in the server's terminal
+        dataset = dataset_from_store(lab.db, study, include_pilots=shows_pilots(study))
+        if part == "report":
+            sections = analyse(dataset)
+            files = _report_files(dataset, sections)
+        else:
+            sections = analyse(dataset, [name for name in ANALYSES if name in OVERVIEW_ANALYSES])
+            files = {f"{f.name}.svg": f.render() for section in sections for f in section.figures}
+    content = {
+        "usable": len(dataset.usable_participants),
+        "sections": [_plain_section(section, files) for section in sections],
+    }
+    return content, files
+
+
+@lru_cache(maxsize=32)
+def _unaided_grouping(db: Database, version_id: int) -> dict[str, Any]:
+    from catlab.app.papers.pothos.predicted_grouping import unaided_section
+
+    return _plain_section(unaided_section(design_of(db, version_id).study), {})
+
+
+def _report_files(dataset: Dataset, sections: Sequence[Section]) -> Files:
+    """The archive is the folder that `catlab analyze` writes."""
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary, "report")
+        folder.mkdir()
+        write_analysis(dataset, sections, folder)
+        archive = Path(shutil.make_archive(str(folder), "zip", folder))
+        paths = [archive, folder / REPORT_FILE, *folder.glob("figures/*.svg")]
+        return {path.name: path.read_bytes() for path in paths}
+
+
+def _plain_section(section: Section, files: Mapping[str, bytes]) -> dict[str, Any]:
+    """Whatever report/section.html reads of a Section, in a form that JSON can hold."""
+    return {
+        "name": section.name,
+        "title": section.title,
+        "prose": list(section.prose),
+        "tables": [_plain_table(table) for table in section.tables],
+        "figures": [_plain_figure(each, files[f"{each.name}.svg"]) for each in section.figures],
+    }
+
+
+def _plain_table(table: Table) -> dict[str, Any]:
+    shown = ("name", "caption", "headings", "cells", "row_count", "folded")
+    return {name: getattr(table, name) for name in shown}
+
+
+def _plain_figure(figure: Figure, svg: bytes) -> dict[str, Any]:
+    shown = {name: getattr(figure, name) for name in ("name", "caption", "width_in", "height_in")}
+    return shown | {"digest": zlib.crc32(svg)}  # in its link, so that an open page loads it anew

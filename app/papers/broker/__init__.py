@@ -1,0 +1,1 @@
+"""Bröker, Love & Dayan (2022): when unsupervised training benefits category learning."""

@@ -1,0 +1,1 @@
+"""Canini & Griffiths: transfer learning with the hierarchical Dirichlet process."""

@@ -1,0 +1,114 @@
+"""Does learning carry over from round to round? After Canini & Griffiths, section 3."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from catlab.app.data.dataset import Dataset
+from catlab.app.papers.canini.rounds import draw_rounds, mean_curves
+from catlab.app.report.section import Figure, Section, Table, format_p, state_p
+from catlab.app.wording import people
+
+
+def applies(dataset: Dataset) -> bool:
+    return _task(dataset) is not None
+
+
+def _task(dataset: Dataset) -> str | None:
+    """A bare table of reveal trials is known by its columns."""
+    needed = {"round", "revealed", "category"}
+    kinds = (kind for kind, rows in dataset.tasks.items() if needed <= set(rows.columns))
+    return next(filter(dataset.has, kinds), None)
+
+
+def sections(dataset: Dataset) -> list[Section]:
+    _, accuracy, chance = scored_rounds(dataset)
+    return [_people_section(accuracy, chance, dataset)]
+
+
+def scored_rounds(dataset: Dataset) -> tuple[pd.DataFrame, pd.DataFrame, float]:
+    """Usable people's rows in order, their accuracy on each trial, and chance."""
+    rows = dataset.usable(_task(dataset) or "").astype({"participant": str, "round": int})
+    rows = rows.sort_values(["participant", "trial"], kind="stable")
+    condition_of = dataset.participants.set_index("participant")["condition"].astype(str)
+    return rows, _accuracy(rows, condition_of), 1 / max(rows["category"].nunique(), 2)
+
+
+def _accuracy(rows: pd.DataFrame, condition_of: pd.Series) -> pd.DataFrame:
+    """A row for each person and trial. `step` counts the trials of a round."""
+    right = rows.astype({"correct": float})
+    frame = right.groupby(["participant", "round", "trial"], sort=False)["correct"].mean()
+    accuracy = frame.reset_index(name="accuracy")
+    return accuracy.assign(
+        source="People",
+        condition=accuracy["participant"].map(condition_of),
+        step=accuracy.groupby(["participant", "round"]).cumcount() + 1,
+    )
+
+
+def _people_section(accuracy: pd.DataFrame, chance: float, dataset: Dataset) -> Section:
+    scores = accuracy.groupby(["round", "condition", "participant"])["accuracy"].mean()
+    means = scores.groupby(["round", "condition"]).agg(people="size", accuracy="mean", sd="std")
+    tests = pd.DataFrame(_differences(scores, dataset.settings.alpha))
+    prose = [
+        "On each trial, accuracy is the share of the unrevealed figures that had the right label. "
+        "A person's score in a round is the mean over its trials."
+    ]
+    scored = dataset.participants[dataset.participants["participant"].isin(accuracy["participant"])]
+    if "version" in scored and scored["version"].nunique() > 1:
+        prose.append("Versions of the study are pooled.")
+    percents = dict.fromkeys(("accuracy", "sd", "difference", "low", "high"), "{:.1%}".format)
+    tables = [Table("transfer-rounds", "Scores by round.", means.reset_index(), percents)]
+    if not tests.empty:
+        last = tests[tests["round"] == tests["round"].max()]
+        prose += map(_describe_difference, last.to_dict("records"))
+        caption = (
+            f"Differences between conditions, with {1 - dataset.settings.alpha:.0%} intervals "
+            "(Welch's t test, two-sided, uncorrected). Where conditions differ only in the last "
+            "round, that is the test, and earlier rounds show whether the groups began alike."
+        )
+        tables.append(Table("transfer-tests", caption, tests, percents | {"p": format_p}))
+    tables.append(Table("transfer-scores", "Each person's scores.", scores.reset_index(), percents))
+    figure = Figure(
+        "transfer-curves",
+        f"Mean accuracy of {people(accuracy['participant'].nunique())} on unrevealed figures. "
+        "Bands are one standard error, and the dotted line is chance.",
+        partial(draw_rounds, mean_curves(accuracy), chance),
+    )
+    return Section("transfer", "Transfer between rounds", prose, tables, [figure])
+
+
+def _differences(scores: pd.Series, alpha: float) -> Iterator[dict[str, Any]]:
+    for number, in_round in scores.groupby("round"):
+        for (first, a), (second, b) in combinations(in_round.groupby("condition"), 2):
+            sizes = np.array([len(a), len(b)])
+            variances = np.array([a.var(), b.var()]) / sizes
+            if not variances.sum() > 0:  # one person, or no spread
+                continue
+            freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
+            difference, error = a.mean() - b.mean(), np.sqrt(variances.sum())
+            margin = -stdtrit(freedom, alpha / 2) * error
+            yield {
+                "round": number,
+                "condition": first,
+                "against": second,
+                "difference": difference,
+                "low": difference - margin,
+                "high": difference + margin,
+                "t": difference / error,
+                "df": freedom,
+                "p": 2 * stdtr(freedom, -abs(difference / error)),
+            }
+
+
+def _describe_difference(test: dict[Any, Any]) -> str:
+    return (
+        f"In round {test['round']}, {test['condition']} scored {abs(test['difference']) * 100:.1f} "
+        f"points {'above' if test['difference'] > 0 else 'below'} {test['against']}: "
+        f"t({test['df']:.1f}) = {test['t']:.2f}, {state_p(test['p'])}."
+    )

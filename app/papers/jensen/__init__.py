@@ -1,0 +1,1 @@
+"""Jensen & Altschul: two perils of binary categorization."""

@@ -1,0 +1,149 @@
+"""Accuracy, split into what was known and what was a lucky guess (Jensen & Altschul)."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from scipy.special import stdtrit
+
+from catlab.app.data.cohorts import SCORED_COLUMNS, cohorts_of, has_accuracy
+from catlab.app.data.dataset import TRIAL_TASK, Dataset
+from catlab.app.data.scores import Counts, blocks_of, score, share
+from catlab.app.report.drawing import legend_below, panels, shortened
+from catlab.app.report.plotting import BLUE, GREY, SHADE, SKY
+from catlab.app.report.section import Figure, Section, Table, format_percent
+from catlab.models.guessing import known_share
+
+PARTS = {
+    "known": ("Known", BLUE),
+    "lucky": ("Lucky guess", SKY),
+    "wrong": ("Wrong", SHADE),
+    "unanswered": ("No answer", GREY),
+}
+PANELS_ACROSS = 3
+EXPLANATION = (
+    "An answer is taken to be either known, and right, or a guess. With two categories, 70% "
+    "correct is then 40% known, 30% lucky and 30% wrong. The categories count equally in the "
+    "estimate, so a liking for one key is not mistaken for knowledge. Known is a net share: "
+    "answers that are wrong by rule, not by chance, cancel known ones."
+)
+REMAPPED = (
+    "People who had no feedback are scored by the key mapping that suits them best, which makes "
+    "their known share a little too high."
+)
+
+
+class Tally(NamedTuple):
+    blocks: Counts
+    options: int
+    counts: Counts  # correct, answered and shown; by person, block and true category
+    remapped: bool
+
+
+def applies(dataset: Dataset) -> bool:
+    return has_accuracy(dataset)
+
+
+def sections(dataset: Dataset) -> list[Section]:
+    rows = dataset.tasks[TRIAL_TASK]
+    rows = rows[[name for name in SCORED_COLUMNS if name in rows]].assign(block=blocks_of(rows))
+    rows = rows[rows["category"].notna()]
+    tallies = {
+        cohort.label or "all": _tally(rows[rows["participant"].isin(cohort.scores.people)])
+        for cohort in cohorts_of(dataset)
+    }
+    tallies = {name: tally for name, tally in tallies.items() if tally.counts.shape[-1] > 1}
+    if not tallies:
+        return []
+    frame = pd.DataFrame({"condition": name, **_summary(each)} for name, each in tallies.items())
+    findings = " ".join(
+        f"{f'In {row.condition}, a' if len(frame) > 1 else 'A'}ccuracy of {row.accuracy:.0%} among "
+        f"{row.options} categories is {row.known:.0%} known and {row.lucky:.0%} lucky guesses."
+        for row in frame.itertuples()
+    )
+    prose = [findings, EXPLANATION, *[REMAPPED] * any(each.remapped for each in tallies.values())]
+    table = Table(
+        "known-and-guessed",
+        "Shares of all trials, averaged over people, with a 95% interval for the known share.",
+        frame,
+        dict.fromkeys(frame.columns.drop(["condition", "people", "options"]), format_percent),
+    )
+    curves = {
+        name: _parts(_split(each.counts.sum(axis=1), each.options).set_axis(each.blocks))
+        for name, each in tallies.items()
+    }
+    figure = Figure(
+        "known-by-block",
+        "Each block's trials: known, guessed rightly, wrong, and not answered.",
+        partial(_draw, curves=curves),
+        height_in=0.6 + 2.2 * -(-len(curves) // PANELS_ACROSS),
+    )
+    return [Section("guessing", "Known, or a lucky guess?", prose, [table], [figure])]
+
+
+def _tally(trials: pd.DataFrame) -> Tally:
+    block, blocks = pd.factorize(trials["block"], sort=True)
+    category, categories = pd.factorize(trials["category"])
+    # Scored as in the other analyses, with each category of each block as a block of its own.
+    scores = score(trials.assign(block=block * len(categories) + category))
+    counts = np.zeros((3, len(scores.people), len(blocks) * len(categories)), dtype=np.int64)
+    counts[..., scores.blocks] = (
+        scores.correct.sum(axis=2),
+        scores.answered,
+        scores.shown.sum(axis=2),
+    )
+    apart = counts.reshape(3, len(scores.people), len(blocks), len(categories))
+    return Tally(np.asarray(blocks), scores.categories, apart, not scores.taught.any(axis=1).all())
+
+
+def _split(counts: Counts, options: int) -> pd.DataFrame:
+    """A row for each person, or block, of the counts. `known` is not yet clipped at 0, since
+    clipping each person would raise the mean."""
+    correct, answered, shown = counts
+    balanced = pd.DataFrame(share(correct, answered)).mean(axis=1)
+    answered_share = answered.sum(axis=1) / shown.sum(axis=1)
+    return pd.DataFrame(
+        {
+            "accuracy": correct.sum(axis=1) / shown.sum(axis=1),
+            "answered": answered_share,
+            "known": np.nan_to_num(known_share(balanced, options)) * answered_share,
+        }
+    )
+
+
+def _parts(split: pd.DataFrame) -> pd.DataFrame:
+    accuracy, answered = split["accuracy"], split["answered"]
+    known = split["known"].clip(lower=0).clip(upper=accuracy)
+    rest = {"lucky": accuracy - known, "wrong": answered - accuracy, "unanswered": 1 - answered}
+    return pd.DataFrame({"accuracy": accuracy, "known": known, **rest})
+
+
+def _summary(tally: Tally) -> dict[Any, float]:
+    people = _split(tally.counts.sum(axis=2), tally.options)
+    margin = stdtrit(len(people) - 1, 0.975) * people["known"].sem()
+    low, high = np.clip(people["known"].mean() + np.array([-margin, margin]), 0, 1)
+    [means] = _parts(people.mean().to_frame().T).to_dict("records")
+    return {
+        "people": len(people),
+        "options": tally.options,
+        **means,
+        "known_low": low,
+        "known_high": high,
+    }
+
+
+def _draw(figure: matplotlib.figure.Figure, curves: dict[str, pd.DataFrame]) -> None:
+    grid = panels(figure, len(curves), PANELS_ACROSS, "Trials")
+    for axes, (condition, parts) in zip(grid, curves.items(), strict=True):
+        bottom = np.zeros(len(parts))
+        for part, (label, colour) in PARTS.items():
+            axes.bar(parts.index, parts[part], 0.9, bottom, color=colour, label=label)
+            bottom = bottom + parts[part].to_numpy()
+        axes.set(xlabel="Block", ylim=(0, 1), title=shortened(condition) if grid[1:] else "")
+        axes.set_xlim(parts.index.min() - 0.6, parts.index.max() + 0.6)
+        axes.xaxis.set_major_locator(MaxNLocator(11, integer=True, min_n_ticks=1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    legend_below(figure)

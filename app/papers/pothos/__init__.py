@@ -1,0 +1,1 @@
+"""Pothos & Chater: category learning without labels, by simplicity."""

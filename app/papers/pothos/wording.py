@@ -1,0 +1,34 @@
+"""Groupings in words."""
+
+from collections.abc import Iterable
+
+from catlab.app.wording import listed
+from catlab.models.simplicity.code import Grouping, Labels, groups_of
+
+PERCENT_GUIDE = "The nearer to 100%, the less obvious a grouping; two large, clean groups give 50%."
+
+
+def number_ranges(items: Iterable[int]) -> str:
+    """Items 0, 1, 2 and 6 are "1-3, 7"."""
+    runs: list[list[int]] = []
+    for number in sorted(item + 1 for item in items):
+        if runs and number == runs[-1][-1] + 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return ", ".join(f"{run[0]}\N{EN DASH}{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+
+
+def spell_groups(labels: Labels) -> str:
+    return " ".join(f"({number_ranges(group)})" for group in groups_of(labels))
+
+
+def describe_code(grouping: Grouping) -> str:
+    if len(grouping.groups) == 1:
+        return "No division into groups shortens the description of the likenesses."
+    sizes = listed(str(len(group)) for group in grouping.groups)
+    return (
+        f"The simplest grouping has {len(grouping.groups)} groups, of {sizes} items. "
+        f"It describes the likenesses in {grouping.bits:,.0f} bits, which is "
+        f"{grouping.percent:.0f}% of the {grouping.raw_bits:,} needed without groups."
+    )

@@ -1,0 +1,1 @@
+"""Roark, Plaut & Holt (2020): prior experience and category learning."""

@@ -1,0 +1,157 @@
+"""What earlier experience do people learn as if they had? After Roark, Plaut & Holt."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import PercentFormatter
+
+from catlab.app.data.dataset import TRIAL_TASK, Dataset
+from catlab.app.data.fitted import Fitted
+from catlab.app.data.tables.layout import feature_columns
+from catlab.app.fitting.sequences import MODEL_INPUTS, sequences_of
+from catlab.app.progress import show_progress
+from catlab.app.report.drawing import panels, shortened
+from catlab.app.report.plotting import BLACK, BLUE, GREY, PALETTE
+from catlab.app.report.section import Figure, Section, Table, format_percent
+from catlab.models import ModelError
+from catlab.models.group.selection import compare_models
+from catlab.models.inference import fit
+from catlab.models.prior_experience import Diagnosis, diagnose
+from catlab.models.prior_experience.pretraining import PRETRAININGS
+from catlab.models.trials import NONE
+
+NAME, TITLE = "pretraining", "Prior experience"
+OBSERVED = "people"
+MAX_DRAWN_PEOPLE = 100  # a condition
+
+
+def applies(dataset: Dataset) -> bool:
+    """To stimuli on two scales, and to other two-feature studies that compare the autoencoder."""
+    if not dataset.has():
+        return False
+    rows = dataset.tasks[TRIAL_TASK]
+    features = feature_columns(rows.columns)
+    asked = (dataset.study and dataset.study.models.compare) or ()
+    return len(features) == 2 and (
+        any(name.startswith("autoencoder") for name in asked)
+        or all(name.startswith("feature_") and rows[name].dtype.kind in "if" for name in features)
+    )
+
+
+def sections(dataset: Dataset) -> list[Section]:
+    features = feature_columns(dataset.tasks[TRIAL_TASK].columns)
+    rows = dataset.usable(columns=["participant", "indicative", *features, *MODEL_INPUTS])
+    try:
+        evidence, posterior, accuracy = _fit_everyone(rows, dataset.fits)
+    except ModelError as error:
+        return [Section(NAME, TITLE, [f"The autoencoder cannot be fitted: {error}."])]
+    condition_of = dataset.participants.set_index("participant")["condition"].astype(str)
+    for frame in (posterior, accuracy):
+        frame.insert(0, "condition", condition_of[frame.index])
+    standings = _standings(evidence)
+    x, y = (name.split("_", 1)[1] for name in sorted(features))
+    best = standings.frame.iloc[0]
+    prose = [
+        f"X is {x} and Y is {y}. Before learning the categories, an autoencoder has met stimuli in "
+        "which they vary independently, rise together (positive), vary oppositely (negative), or "
+        "in which only X or only Y varies. Each is fitted to each person, beside guessing.",
+        f"The commonest account is {best['pretraining']}, for an estimated {best['share']:.0%} of "
+        f"people ({best['share_low']:.0%} to {best['share_high']:.0%}). Several pre-trainings "
+        "learn any one structure alike, so a group in several conditions tells more than a person.",
+    ]
+    percents = dict.fromkeys((OBSERVED, *PRETRAININGS), format_percent)
+    caption = "Each person's posterior over the pre-trainings, if they learn like the autoencoder."
+    by_person = posterior.reset_index(names="participant")
+    tables = [standings, Table("pretraining-people", caption, by_person, percents)]
+    height_in = 0.9 + 1.9 * -(-posterior["condition"].nunique() // 2)
+    figures = [
+        Figure("pretraining-people", caption, partial(_draw_people, posterior), 7.5, height_in)
+    ]
+    if not (accuracy := accuracy.dropna()).empty:
+        caption = (
+            "Accuracy on answered trials, of people and of the network under each pre-training, "
+            "with the parameters that suit each person best."
+        )
+        means = accuracy.groupby("condition").mean().reset_index()
+        tables.insert(1, Table("pretraining-accuracy", caption, means, percents))
+        caption += " The network's panels repeat people's means as dashes."
+        draw = partial(_draw_accuracy, accuracy)
+        figures.insert(0, Figure("pretraining-accuracy", caption, draw, 7.5))
+    return [Section(NAME, TITLE, prose, tables, figures)]
+
+
+def _fit_everyone(rows: pd.DataFrame, fits: Mapping[str, Fitted]) -> list[pd.DataFrame]:
+    """Log evidence, posteriors and accuracy, each with a row a person."""
+    evidence, posterior, accuracy = {}, {}, {}
+    sequences = sequences_of(rows)
+    for who, trials in show_progress(sequences.items(), "Fitting the autoencoder", len(sequences)):
+        stored = fits[who].pretraining if who in fits else None
+        diagnosis = diagnose(trials) if stored is None else Diagnosis(*stored)
+        scored = (trials.response != NONE) & (trials.category != NONE)
+        observed = (trials.response == trials.category)[scored].mean() if scored.any() else np.nan
+        evidence[who] = [*diagnosis.log_evidence, fit("guess", trials).log_evidence]
+        posterior[who], accuracy[who] = list(diagnosis.probability), [observed, *diagnosis.accuracy]
+    return [
+        pd.DataFrame.from_dict(values, orient="index", columns=list(columns))
+        for values, columns in (
+            (evidence, (*PRETRAININGS, "guess")),
+            (posterior, PRETRAININGS),
+            (accuracy, (OBSERVED, *PRETRAININGS)),
+        )
+    ]
+
+
+def _standings(evidence: pd.DataFrame) -> Table:
+    standings = compare_models({name: evidence[name].to_numpy() for name in evidence.columns})
+    frame = pd.DataFrame(
+        {
+            "pretraining": each.model,
+            "log_evidence": each.log_evidence,
+            "best_for": each.best_for,
+            "share": each.frequency,
+            "share_low": each.frequency_low,
+            "share_high": each.frequency_high,
+            "commonest": each.protected_exceedance,
+        }
+        for each in sorted(standings, key=lambda each: -each.frequency)
+    )
+    caption = (
+        "The pre-trainings compared. Log evidence is summed over people. Each share of people has "
+        "its 90% interval, and 'commonest' is the protected probability that it is the largest."
+    )
+    percents = dict.fromkeys(frame.columns[3:], format_percent)
+    return Table("pretraining-shares", caption, frame, percents)
+
+
+def _draw_accuracy(accuracy: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+    grouped = accuracy.groupby("condition")
+    means, errors = grouped.mean(), grouped.sem()
+    places = np.arange(len(means))
+    for axes, name in zip(panels(figure, len(means.columns), 6), means.columns, strict=True):
+        if name == OBSERVED:
+            axes.bar(places, means[name], yerr=errors[name], color=GREY)
+        else:
+            axes.bar(places, means[name], color=BLUE, alpha=0.55)
+            axes.hlines(means[OBSERVED], places - 0.4, places + 0.4, color=BLACK, linewidth=1.2)
+        axes.set(title=name, ylim=(0, 1))
+        axes.set_xticks(places, [shortened(label) for label in means.index], rotation=90)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_people(posterior: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+    groups = posterior.groupby("condition")
+    grid = panels(figure, groups.ngroups, 2, "Probability")
+    for axes, (condition, own) in zip(grid, groups, strict=True):
+        shares = own[list(PRETRAININGS)].to_numpy()
+        shares = shares[np.lexsort((-shares.max(axis=1), shares.argmax(axis=1)))]
+        drawn = np.linspace(0, len(own) - 1, min(len(own), MAX_DRAWN_PEOPLE)).round().astype(int)
+        edges = np.linspace(0, len(own), len(drawn) + 1)
+        heights = shares[np.append(drawn, drawn[-1])].T
+        layers = axes.stackplot(edges, heights, colors=PALETTE, step="post", linewidth=0)
+        axes.set(title=shortened(str(condition)), xlim=(0, len(own)), ylim=(0, 1), xticks=())
+        axes.set_xlabel(f"People (n = {len(own)})")
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(layers, PRETRAININGS, loc="outside lower center", ncols=len(PRETRAININGS))

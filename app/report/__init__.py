@@ -1,0 +1,1 @@
+"""The report's sections, statistics and plots that suit any study."""

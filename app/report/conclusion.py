@@ -1,0 +1,53 @@
+"""The conclusion: the calibrated test of whether people learned without feedback."""
+
+from dataclasses import asdict
+
+import pandas as pd
+
+from catlab.app.data.cohorts import cohorts_of
+from catlab.app.data.dataset import Dataset
+from catlab.app.report.section import Section, Table, format_p
+from catlab.app.wording import people
+
+EXPLANATION = (
+    "This is the calibrated test, and both its parts must agree. One asks whether a mixture of "
+    "models fits the group better when it includes self-training; the other, whether that "
+    "evidence depends on the real order of each person's responses. Its rate of false positives "
+    "holds for one test at a planned sample size, not for stopping once it is significant."
+)
+FORMATS = dict.fromkeys(("p_value", "mixture_p_value", "order_p_value"), format_p)
+
+
+def applies(dataset: Dataset) -> bool:
+    withheld = any(cohort.schedule.regime != "supervised" for cohort in cohorts_of(dataset))
+    return withheld or any(fit.practice for fit in dataset.fits.values())
+
+
+def sections(dataset: Dataset) -> list[Section]:
+    from catlab.models.group.self_training import assess_self_training
+
+    title, fits = "Did people learn without feedback?", dataset.fits
+    if dataset.fits_due:
+        waiting = (
+            f"The fits of {people(dataset.fits_due)} are not ready, so there is no answer yet."
+        )
+        return [Section("conclusion", title, [waiting])]
+    if not fits:
+        return [Section("conclusion", title, ["No models were fitted, so there is no answer."])]
+    overall = assess_self_training(fit.practice for fit in fits.values())
+    if overall.p_value is None:
+        return [Section("conclusion", title, [overall.text])]
+    results = [("everyone", overall)] + [
+        (
+            cohort.label,
+            assess_self_training(
+                fit.practice for fit in dataset.fits_of(cohort.scores.people).values()
+            ),
+        )
+        for cohort in cohorts_of(dataset)
+        if cohort.label
+    ]
+    frame = pd.DataFrame({"cohort": label, **asdict(each)} for label, each in results)
+    frame = frame.drop(columns="text")
+    table = Table("conclusion", "The calibrated test and its parts.", frame, FORMATS)
+    return [Section("conclusion", title, [overall.text, EXPLANATION], [table])]

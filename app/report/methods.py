@@ -1,0 +1,150 @@
+"""A Methods section to edit, filled in from the study's settings and from what was measured."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+import pandas as pd
+
+from catlab.app.data.cohorts import cohorts_of, name_versions
+from catlab.app.data.dataset import TRIAL_TASK, Dataset
+from catlab.app.data.from_table import EXCLUSION_NOTES
+from catlab.app.report.procedure import describe_cohort, describe_rules, describe_study
+from catlab.app.report.sample import describe_sample
+from catlab.app.report.section import Section
+from catlab.app.wording import count, listed, people
+
+SIMULATED = "These data include simulated participants. The study is described as it is set up."
+SOFTWARE_TIMING = (
+    "These are software timings, from the browser's frame and event clocks. No photodiode was "
+    "used, so they leave out the delays of screens and keyboards."
+)
+UNMEASURED = "The data hold no measurements of stimulus timing."
+SOUND_TIMING = (
+    "Sounds were timed by the browser's audio clock, and response times count from its estimate "
+    "of their onset. What reached the ear was not measured."
+)
+
+
+def applies(dataset: Dataset) -> bool:
+    return not dataset.sample.empty
+
+
+def sections(dataset: Dataset) -> list[Section]:
+    prose = [
+        SIMULATED if dataset.simulated else "",
+        describe_sample(dataset),
+        *_procedure(dataset),
+        " ".join(note for note in dataset.notes if note in EXCLUSION_NOTES),
+        _timing(dataset),
+        _analysis(dataset),
+    ]
+    return [Section("methods", "Methods", list(filter(None, prose)))]
+
+
+def _procedure(dataset: Dataset) -> Iterator[str]:
+    if not dataset.studies:
+        yield from map(describe_cohort, cohorts_of(dataset))
+        yield (
+            "The study file was not at hand, so the stimuli, the timing and the keys are not "
+            "described. To add them, analyse an export or give --study."
+        )
+        return
+    used = sorted(dataset.sample["version"].unique())
+    for describe in (describe_study, describe_rules):
+        versions_of: dict[str, list[int]] = {}
+        for number in used:
+            versions_of.setdefault(describe(dataset.studies[number]), []).append(number)
+        for text, numbers in versions_of.items():
+            yield f"In {name_versions(numbers)}: {text}" if len(versions_of) > 1 else text
+
+
+def _timing(dataset: Dataset) -> str:
+    if not dataset.has(TRIAL_TASK):
+        return ""
+    real = dataset.usable_participants[~dataset.usable_participants["simulated"]]
+    trials = dataset.tasks[TRIAL_TASK]
+    heard = _heard_sounds(dataset, real)
+    real, sounds = real[~heard], [SOUND_TIMING] if heard.any() else []
+    names = ["participant", "stimulus_ms", "frame_ms", "dropped_frames"]
+    trials = trials.reindex(columns=names)[trials["participant"].isin(real["participant"])]
+    if "frame_ms" in dataset.tasks[TRIAL_TASK] and not dataset.studies:
+        trials = trials.dropna(subset="frame_ms")  # without a study file, the sign of a sound
+    trials = trials.dropna(subset="stimulus_ms").astype(dict.fromkeys(names[1:], float))
+    if trials.empty:
+        return " ".join(sounds) if real.empty else UNMEASURED
+    low, median, high = trials["stimulus_ms"].quantile([0.025, 0.5, 0.975])
+    sentences = [
+        f"Over {count(len(trials), 'trial')}, the measured stimulus duration had a median of "
+        f"{median:.1f} ms, and 95% lay between {low:.1f} and {high:.1f} ms."
+    ]
+    if "on_time_share" in real and real["on_time_share"].notna().any():
+        sentences.append(
+            f"On average, {real['on_time_share'].mean():.1%} of a participant's stimuli lasted as "
+            "planned to within half a frame."
+        )
+    if len(dropped := trials["dropped_frames"].dropna()):
+        sentences.append(f"Frames were dropped during {(dropped > 0).mean():.1%} of stimuli.")
+    return " ".join([*sentences, *_refresh_rates(trials), SOFTWARE_TIMING, *sounds])
+
+
+def _heard_sounds(dataset: Dataset, real: pd.DataFrame) -> pd.Series:
+    """For a sound, `stimulus_ms` is the length of its file, which no one measured."""
+    with_sounds = [
+        (number, condition.name)
+        for number, study in dataset.studies.items()
+        for condition in study.all_conditions
+        if condition.stimuli.is_sound
+    ]
+    assigned = pd.MultiIndex.from_frame(real.reindex(columns=["version", "condition"]))
+    return pd.Series(assigned.isin(with_sounds), real.index)
+
+
+def _refresh_rates(trials: pd.DataFrame) -> Iterator[str]:
+    frames_ms = trials[trials["frame_ms"] > 0].groupby("participant")["frame_ms"].median()
+    if len(frames_ms):
+        rates = 1000 / frames_ms
+        yield (
+            f"Screens refreshed at a median of {rates.median():.0f} Hz "
+            f"(range {rates.min():.0f} to {rates.max():.0f})."
+        )
+
+
+def _analysis(dataset: Dataset) -> str:
+    sentences = [f"The data were analysed with catlab {version('catlab')}."]
+    cohorts, settings = cohorts_of(dataset), dataset.settings
+    if cohorts:
+        sentences.append("Missing and invalid responses counted as incorrect.")
+    if any(cohort.schedule.regime == "unsupervised" for cohort in cohorts):
+        sentences.append(
+            "Where there was no feedback, each person's keys were mapped to the categories so as "
+            "to maximise accuracy on items that were not indicative."
+        )
+    if any(cohort.scores.has_item_types for cohort in cohorts):
+        (above, below), *stricter = settings.criteria
+        again = [f"{high}/{low}" for high, low in stricter]
+        sentences.append(
+            "Following Bröker, Love & Dayan (2022), people were grouped by their accuracy over "
+            f"{count(settings.final_blocks, 'final block')}: conformant if above {above}% on both "
+            f"item types, and non-conformant if above {above}% on unindicative and below {below}% "
+            f"on indicative items{f', and again with {listed(again)}' if again else ''}. Groups "
+            "were tested with one-sample sign-flip permutation tests, one-sided where a direction "
+            f"was predicted, at a level of {settings.alpha:g} and without correction for "
+            "multiple comparisons."
+        )
+    if models := dict.fromkeys(name for fit in dataset.fits.values() for name in fit.log_evidence):
+        compared = (
+            ", and the models were compared by summed log evidence and by random-effects model "
+            "selection"
+        )
+        sentences.append(
+            f"The responses of {people(len(dataset.fits))} were each fitted with {listed(models)}, "
+            f"by Bayesian inference over the parameters{compared if len(models) > 1 else ''}."
+        )
+    if any(fit.practice for fit in dataset.fits.values()):
+        sentences.append(
+            "Learning without feedback was accepted only if two tests both passed at 0.05: a "
+            "likelihood ratio between mixtures of models with and without self-training, and a "
+            "randomisation test that shuffled each person's responses among the repeats of a "
+            "stimulus."
+        )
+    return " ".join(sentences)

@@ -1,0 +1,23 @@
+"""What the learning models say of the group, from fits that are already at hand."""
+
+from catlab.app.data.cohorts import cohorts_of
+from catlab.app.data.dataset import Dataset
+from catlab.app.report.section import Section
+
+
+def applies(dataset: Dataset) -> bool:
+    return bool(dataset.fits)
+
+
+def sections(dataset: Dataset) -> list[Section]:
+    from catlab.app.report.models.alignment import alignment_section
+    from catlab.app.report.models.comparison import comparison_section, predictive_section
+    from catlab.app.report.models.forecasts import forecast_section
+
+    of_cohorts = (
+        make(dataset, cohort)
+        for cohort in cohorts_of(dataset)
+        if dataset.fits_of(cohort.scores.people)
+        for make in (predictive_section, alignment_section, forecast_section)
+    )
+    return [comparison_section(dataset), *filter(None, of_cohorts)]

@@ -1,0 +1,155 @@
+"""Which models describe the group, and how well."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import matplotlib.figure
+import pandas as pd
+from matplotlib.ticker import PercentFormatter
+
+from catlab.app.data.cohorts import Cohort, cohorts_of
+from catlab.app.data.dataset import TRIAL_TASK, Dataset
+from catlab.app.data.fitted import Fitted
+from catlab.app.fitting.group_tables import comparison_table, curve_table
+from catlab.app.report.drawing import STYLES, frame_cohort, legend_below, panels
+from catlab.app.report.plotting import BLUE
+from catlab.app.report.section import Figure, Section, Table, format_percent
+from catlab.app.wording import people
+from catlab.models.group.predictive import AVERAGE, Curves
+
+DECISIVE = 0.95
+MODELS_DRAWN = 2
+VERDICTS = {
+    "one_model": "one model stands out for {}",
+    "undecided": "the data cannot tell several models apart for {}",
+    "guessing": "guessing is probable for {}",
+    "no_model": "no model describes {}",
+    "no_data": "there are no responses from {}",
+}
+FORMATS = {
+    **dict.fromkeys(("log_evidence", "log_bayes_factor"), "{:.1f}".format),
+    **dict.fromkeys(("frequency", "frequency_low", "frequency_high"), format_percent),
+}
+
+
+def compare(fits: Mapping[str, Fitted]) -> pd.DataFrame:
+    """Versions of a study may list different models; those that everyone has are compared."""
+    wide = pd.DataFrame.from_dict({who: fit.log_evidence for who, fit in fits.items()}, "index")
+    wide = wide.dropna(axis=1).rename_axis("participant").reset_index()
+    return comparison_table(wide.melt("participant", var_name="model", value_name="log_evidence"))
+
+
+def comparison_section(dataset: Dataset) -> Section:
+    standings = compare(dataset.fits)
+    if standings.empty:
+        text = "The study's versions list no model in common, so none can be compared."
+        return Section("models", "Model comparison", [text])
+    shown = standings.drop(columns=["omnibus_risk", "people"])
+    caption = (
+        "Summed log evidence, and random-effects model selection. Frequency is the estimated "
+        "share of people, with its 90% interval."
+    )
+    tables = [Table("model-comparison", caption, shown, FORMATS)]
+    if parts := {
+        cohort.label: compare(fits)[shown.columns]
+        for cohort in cohorts_of(dataset)
+        if cohort.label and (fits := dataset.fits_of(cohort.scores.people))
+    }:
+        frame = pd.concat(parts, names=["cohort"]).reset_index(0)
+        tables.append(Table("model-comparison-by-cohort", "The same, apart.", frame, FORMATS))
+    figure = Figure(
+        "model-comparison",
+        "Each model's summed evidence, and its estimated share of people with a 90% interval.",
+        partial(_draw_standings, standings),
+        width_in=7.5,
+        height_in=1.1 + 0.24 * len(standings),
+    )
+    return Section("models", "Model comparison", [*_prose(dataset, standings)], tables, [figure])
+
+
+def _prose(dataset: Dataset, standings: pd.DataFrame) -> Iterator[str]:
+    best, *others = standings.to_dict("records")
+    commonest = max([best, *others], key=lambda row: row["protected_exceedance"])
+    sure = commonest["protected_exceedance"]
+    if others:
+        yield (
+            f"Summed over {people(len(dataset.fits))}, the evidence is highest for "
+            f"{best['model']}, by {-others[0]['log_bayes_factor']:.1f} nats over "
+            f"{others[0]['model']}. If people may differ, "
+            + (
+                f"the commonest model is {commonest['model']}"
+                if sure >= DECISIVE
+                else f"no model is clearly the commonest; {commonest['model']} is the likeliest"
+            )
+            + f" (protected exceedance probability {sure:.2f})."
+        )
+    verdicts = Counter(fit.verdict for fit in dataset.fits.values())
+    findings = (VERDICTS[kind].format(f"{count:,}") for kind, count in verdicts.most_common())
+    yield f"Person by person: {'; '.join(findings)}."
+    if dataset.fits_due:
+        yield f"The fits of {people(dataset.fits_due)} are not ready, and are left out for now."
+    expected = dataset.usable_participants["participant"].isin(
+        dataset.tasks[TRIAL_TASK]["participant"].unique()
+    )
+    if (failed := int(expected.sum()) - len(dataset.fits) - dataset.fits_due) > 0:
+        yield f"{people(failed)} could not be fitted, and so took no part in this comparison."
+
+
+def _draw_standings(standings: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+    evidence, frequency = figure.subplots(1, 2, sharey=True)
+    places = range(len(standings))
+    evidence.barh(places, -standings["log_bayes_factor"], color=BLUE)
+    evidence.set_yticks(places, standings["model"])
+    evidence.set(xlabel="Nats behind the best model", xlim=(0, None))
+    evidence.invert_yaxis()
+    frequency.hlines(places, standings["frequency_low"], standings["frequency_high"], color=BLUE)
+    frequency.plot(standings["frequency"], places, "o", color=BLUE)
+    frequency.set(xlabel="Share of people", xlim=(0, 1))
+    frequency.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def predictive_section(dataset: Dataset, cohort: Cohort) -> Section:
+    fits = dataset.fits_of(cohort.scores.people)
+    models = [AVERAGE, *compare(fits)["model"][:MODELS_DRAWN]]
+    curves = [Curves(**fit.curves) for fit in fits.values()]
+    curves = [replace(own, mean={name: own.mean[name] for name in models}) for own in curves]
+    table = curve_table([""] * len(curves), curves).drop(columns="condition")
+    average = table[table["model"] == AVERAGE]
+    inside = average["observed"].between(average["predicted_low"], average["predicted_high"])
+    prose = [
+        "Each person is simulated afresh from their own posterior. Averaging each person's models, "
+        f"{inside.sum()} of the {len(inside)} observed means lie within the range that holds 90% "
+        "of such replications. These are the data that were fitted, so a miss counts against the "
+        "models more than a hit counts for them."
+    ]
+    figure = Figure(
+        cohort.name("predictive-curves"),
+        "Observed accuracy (points) over posterior predictive curves (lines, with 90% bands), for "
+        "the average of the models and for those with the most evidence.",
+        partial(_draw_predictive, cohort, table),
+        width_in=7.5,
+    )
+    formats = dict.fromkeys(table.columns[4:], format_percent)
+    return Section(
+        cohort.name("predictive"),
+        cohort.title("Do the models reproduce the curves?"),
+        prose,
+        [Table(figure.name, "Observed and predicted accuracy.", table, formats, folded=True)],
+        [figure],
+    )
+
+
+def _draw_predictive(cohort: Cohort, table: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+    by_model = table.groupby("model", sort=False)
+    for axes, (model, own) in zip(panels(figure, len(by_model)), by_model, strict=True):
+        frame_cohort(axes, cohort)
+        axes.set_title("Average of models" if model == AVERAGE else str(model))
+        for items, rows in own.groupby("items"):
+            style, blocks = STYLES[str(items)], rows["block"]
+            low, high = rows["predicted_low"], rows["predicted_high"]
+            axes.fill_between(blocks, low, high, color=style["color"], alpha=0.18, linewidth=0)
+            axes.plot(blocks, rows["predicted"], color=style["color"], linewidth=1)
+            axes.plot(blocks, rows["observed"], linestyle="", label=f"{items} items", **style)
+    legend_below(figure)

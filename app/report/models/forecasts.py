@@ -1,0 +1,88 @@
+"""The forecast made when feedback stopped, against what then happened."""
+
+from functools import partial
+
+import matplotlib.figure
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import PercentFormatter
+
+from catlab.app.data.cohorts import Cohort
+from catlab.app.data.dataset import Dataset
+from catlab.app.report.plotting import BLUE, GREY
+from catlab.app.report.section import Figure, Section, Table, format_percent
+from catlab.app.wording import people
+from catlab.models.forecast import ALIGNED_ACCURACY
+
+BIN_EDGES = (0.2, 0.4, 0.6, 0.8)
+MAX_VECTOR_POINTS = 1000
+
+
+def forecast_section(dataset: Dataset, cohort: Cohort) -> Section | None:
+    forecasts = pd.DataFrame(
+        dict(fit.forecast)
+        for fit in dataset.fits_of(cohort.scores.people).values()
+        if fit.forecast and fit.forecast["observed"] is not None
+    )
+    if forecasts.empty:
+        return None
+    forecasts["ended_aligned"] = forecasts["observed"] > ALIGNED_ACCURACY
+    bins = forecasts.groupby(np.digitize(forecasts["ends_aligned"], BIN_EDGES)).agg(
+        people=("ends_aligned", "size"),
+        mean_forecast=("ends_aligned", "mean"),
+        ended_aligned=("ended_aligned", "mean"),
+    )
+    figure = Figure(
+        cohort.name("forecast"),
+        "Forecast against outcome: each person's final accuracy (left), and the share who ended "
+        "aligned among people with similar forecasts (right). A perfect forecast is on the line.",
+        partial(_draw, forecasts, bins),
+        width_in=7.5,
+    )
+    formats = dict.fromkeys(("mean_forecast", "ended_aligned"), format_percent)
+    table = Table(figure.name, "Forecasts in steps of 20%, and their outcomes.", bins, formats)
+    title = cohort.title("Forecast and outcome")
+    return Section(figure.name, title, [_prose(forecasts)], [table], [figure])
+
+
+def area_under_curve(scores: pd.Series, happened: pd.Series) -> float:
+    """The chance that a case which happened outscores one that did not; ties count half."""
+    hits, misses = happened.sum(), (~happened).sum()
+    return float((scores.rank()[happened].sum() - hits * (hits + 1) / 2) / (hits * misses))
+
+
+def _prose(forecasts: pd.DataFrame) -> str:
+    chance, ended = forecasts["ends_aligned"], forecasts["ended_aligned"]
+    covered = forecasts["observed"].between(forecasts["accuracy_low"], forecasts["accuracy_high"])
+    ranked = f"an AUC of {area_under_curve(chance, ended):.2f} and " if ended.nunique() > 1 else ""
+    return (
+        "Each forecast uses only the trials up to the withdrawal of feedback. To end aligned is to "
+        f"be above {ALIGNED_ACCURACY:.0%} on {forecasts['items'].iloc[0]} items in the last four "
+        f"blocks. Of {people(len(forecasts))}, {chance.sum():.1f} were expected to and "
+        f"{ended.sum():,} did. The forecasts had {ranked}a Brier score of "
+        f"{((chance - ended) ** 2).mean():.3f}, and their 90% intervals held the final accuracy "
+        f"for {covered.mean():.0%} of people."
+    )
+
+
+def _draw(forecasts: pd.DataFrame, bins: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
+    each, binned = figure.subplots(1, 2)
+    each.scatter(
+        forecasts["accuracy"],
+        forecasts["observed"],
+        s=12,
+        color=BLUE,
+        alpha=0.5,
+        linewidths=0,
+        rasterized=len(forecasts) > MAX_VECTOR_POINTS,
+    )
+    each.set(xlabel="Forecast accuracy", ylabel="Observed accuracy")
+    binned.plot(bins["mean_forecast"], bins["ended_aligned"], "o-", color=BLUE)
+    for count, *place in bins.itertuples(index=False):
+        binned.annotate(f"n = {count}", tuple(place), (5, -9), textcoords="offset points", size=7)
+    binned.set(xlabel="Forecast chance of ending aligned", ylabel="Ended aligned")
+    for axes in (each, binned):
+        axes.plot([0, 1], [0, 1], ":", color=GREY, linewidth=0.8)
+        axes.set(xlim=(-0.03, 1.03), ylim=(-0.07, 1.03))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -1,1 +1,0 @@
-"""Warnings, exclusions and flags: plain functions of a run's raw trials."""

@@ -1,1 +1,0 @@
-"""The Flask application, and the processes that serve it."""

@@ -1,1 +1,0 @@
-"""Simulated participants, for the demo and for trying a server."""

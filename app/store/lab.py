@@ -1,0 +1,146 @@
+"""A lab: a data folder, and the database that goes with it."""
+
+import logging
+import os
+import secrets
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from catlab.app.design import StudyError, builtin_names, parse_study, read_source
+from catlab.app.design.assets import render_assets
+from catlab.app.design.files import decode_source, parse_table
+from catlab.app.design.model_names import model_problems
+from catlab.app.design.plans import Design, build_design
+from catlab.app.disk import write_durably
+from catlab.app.errors import InputError
+from catlab.app.locks import locked, require_locks
+from catlab.app.progress import Progress
+from catlab.app.store.database import Database
+from catlab.app.store.drafts import deleted_names
+from catlab.app.store.studies import (
+    StoredStudy,
+    check_successor,
+    find_study,
+    list_studies,
+    list_versions,
+    save_version,
+)
+
+logger = logging.getLogger(__name__)
+
+DATABASE_FILE = "catlab.sqlite"
+TERMINAL = "(terminal)"  # the author of changes made by a command
+
+
+@dataclass(frozen=True)
+class DataFolder:
+    """A lab's files, which a study file can be checked against without the database."""
+
+    folder: Path
+
+    @property
+    def asset_folder(self) -> Path:
+        return self.folder / "assets"
+
+    @property
+    def model_folder(self) -> Path:
+        """Where a lab keeps the files of its own models, for study files to name."""
+        return self.folder / "models"
+
+    def create(self) -> None:
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.asset_folder.mkdir(exist_ok=True)
+
+    def checked_design(self, source: str) -> Design:
+        """Raises StudyError unless this lab can run the study. Draws and stores nothing."""
+        source = decode_source(source.encode())
+        study = parse_study(source)
+        if parse_table(source).get("recruitment", {}).get("platform") == "mturk":
+            step = 'MTurk has closed. Set platform to "prolific", "connect", "sona" or "link".'
+            raise StudyError([("recruitment.platform", step)])
+        if problems := list(model_problems(study.models, self.model_folder)):
+            raise StudyError(problems)
+        return build_design(study)
+
+
+@dataclass(frozen=True)
+class Lab(DataFolder):
+    db: Database
+
+    def in_use(self, *, alone: bool = False) -> AbstractContextManager[None]:
+        """Servers share the data folder; a restore must have it alone."""
+        other = "a running server. Stop it first" if alone else "a restore"
+        refusal = f"{self.folder} is in use by {other}."
+        return locked(self.folder / "in-use.lock", shared=not alone, refusal=refusal)
+
+    def secret_key(self) -> str:
+        """Signs dashboard sessions. Made on first use; there is no default."""
+        path = self.folder / "secret-key"
+        with self.db.writing():
+            if not path.exists():
+                write_durably(path, secrets.token_hex(32).encode())
+        return path.read_text()
+
+    def save_study(
+        self,
+        source: str,
+        author: str,
+        progress: Progress | None = None,
+        *,
+        after: int | None = None,
+    ) -> StoredStudy:
+        """Validates a study file and draws its stimuli, and only then stores it as a version."""
+        design = self.checked_design(source)
+        check_successor(find_study(self.db, design.study.name), design, after)
+        render_assets([design], self.asset_folder, progress)
+        return save_version(self.db, source, design, author, after=after)
+
+    def add_study(self, name_or_path: str, progress: Progress | None = None) -> str:
+        """Adds a built-in study or a study file, unless it is there already. Returns its name."""
+        source = read_source(name_or_path)
+        name = parse_study(source).name
+        stored = find_study(self.db, name)
+        # Against the file's last version, so that a restart undoes no edit made in the dashboard.
+        versions = list_versions(self.db, stored.id) if stored else []
+        from_files = [each.source for each in versions if each.author == TERMINAL]
+        if name_or_path in builtin_names():
+            self.install_builtins([name], progress)
+        elif from_files[-1:] != [source]:
+            self.save_study(source, TERMINAL, progress)
+            if versions and versions[-1].author != TERMINAL:
+                logger.warning(
+                    "The file replaces version %d of %s, by %s. The dashboard still lists it.",
+                    *(versions[-1].number, name, versions[-1].author),
+                )
+        return name
+
+    def install_builtins(
+        self, names: Sequence[str] | None = None, progress: Progress | None = None
+    ) -> None:
+        """Adds, as drafts, the built-in studies that the lab lacks; a deleted one only by name."""
+        present = {study.name for study in list_studies(self.db)}
+        wanted = names or sorted(set(builtin_names()) - deleted_names(self.db))
+        sources = [read_source(name) for name in wanted if name not in present]
+        designs = [build_design(parse_study(source)) for source in sources]
+        render_assets(designs, self.asset_folder, progress)
+        for source, design in zip(sources, designs, strict=True):
+            save_version(self.db, source, design, "catlab", only_if_new=True)
+
+
+def open_lab(folder: Path, *, create: bool = True, database_url: str | None = None) -> Lab:
+    """Migrates `database_url`, else CATLAB_DATABASE_URL, else SQLite in the folder."""
+    require_locks()
+    folder = folder.resolve()
+    url = database_url or os.environ.get("CATLAB_DATABASE_URL")
+    if not (create or url or (folder / DATABASE_FILE).exists()):
+        raise InputError(f"{folder} holds no catlab data. Name the data folder with --data.")
+    DataFolder(folder).create()
+    lab = Lab(folder, Database(url or sqlite_url(folder)))
+    lab.db.migrate()
+    return lab
+
+
+def sqlite_url(folder: Path) -> str:
+    return f"sqlite:///{folder.resolve() / DATABASE_FILE}"

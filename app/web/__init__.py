@@ -1,0 +1,1 @@
+"""The Flask application: participants' pages, the dashboard and recruitment."""

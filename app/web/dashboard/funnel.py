@@ -1,0 +1,46 @@
+"""How recruitment is going: from arrival to usable, and cell by cell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from catlab.app.design.plans import Cell, Design, key_name
+from catlab.app.store.headcount import Headcount
+from catlab.app.store.monitoring import CellKey
+
+
+@dataclass(frozen=True)
+class CellCount:
+    condition: str
+    list: int
+    keys: str
+    usable: int
+    held: int  # for people who are playing, and have broken no rule
+    recruits: bool  # false of a cell that only an earlier version had
+
+
+def funnel_steps(
+    visits: Mapping[str, int], runs: Mapping[str, int], heads: Headcount
+) -> dict[str, int]:
+    return {
+        # A page reports its arrival only once, and the report may be lost.
+        "Opened the link": max(visits["arrived"], heads.total),
+        "Consented": heads.total,
+        "Began the trials": runs["responded"],
+        "Finished": runs["finished"],
+        "Usable": heads.usable,
+    }
+
+
+def cell_counts(design: Design, counts: Mapping[CellKey, tuple[int, int]]) -> list[CellCount]:
+    lines = []
+    for key in dict.fromkeys([*design.cell_by_key, *sorted(counts)]):
+        cell = design.cell_by_key.get(key)
+        keys = describe_keys(cell) if cell else f"order {key[2]}"
+        lines.append(CellCount(*key[:2], keys, *counts.get(key, (0, 0)), cell is not None))
+    return lines
+
+
+def describe_keys(cell: Cell) -> str:
+    return ", ".join(
+        f"{key_name(code)} = {label}" for code, label in sorted(cell.label_of_code.items())
+    )

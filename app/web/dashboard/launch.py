@@ -1,0 +1,81 @@
+"""A study's Set up tab: what keeps it from opening, its link, its status, and deleting a draft."""
+
+from urllib.parse import urlsplit
+
+from flask import Blueprint, abort, flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from catlab.app.design.links import platform_of, recruitment_link
+from catlab.app.design.outline import cautions, outline
+from catlab.app.design.readiness import opening_problems
+from catlab.app.errors import InputError
+from catlab.app.store.drafts import count_trials, delete_draft
+from catlab.app.store.enrolment import is_full
+from catlab.app.store.monitoring import Selection, count_groups
+from catlab.app.store.studies import Status, design_of, set_status
+from catlab.app.web.context import current_lab
+from catlab.app.web.dashboard.access import author
+from catlab.app.web.dashboard.layout import render_study
+from catlab.app.web.dashboard.places import count_places
+from catlab.app.web.dashboard.saving import edited_version
+from catlab.app.web.dashboard.settings_form import SettingsForm
+from catlab.app.web.participant.pages import study_or_404
+
+blueprint = Blueprint("launch", __name__)
+OUTCOMES: dict[Status, str] = {
+    "open": "The study is open. People who follow its link now count.",
+    "paused": "The study is paused. People who have begun can finish.",
+    "closed": "The study is closed. People who have begun can finish.",
+}
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+@blueprint.get("/studies/<name>/setup")
+def page(name: str) -> str:
+    db, study = current_lab().db, study_or_404(name)
+    design = design_of(db, study.version_id)
+    url = url_for("pages.study_page", name=name, _external=True)
+    return render_study(
+        "launch.html",
+        study,
+        blocking=dict(opening_problems(design)),
+        cautions=cautions(design),
+        outline=outline(design),
+        pilots=count_groups(db, Selection(study.id, True))["all"],
+        pilot_trials=count_trials(db, study) if study.status == "draft" else 0,
+        places=count_places(study, design),
+        is_full=is_full(db, study, origin=""),
+        title_of=SettingsForm.title,
+        platform=platform_of(design.study.recruitment).label,
+        link=recruitment_link(design.study.recruitment, url),
+        is_local=urlsplit(url).hostname in LOOPBACK,
+    )
+
+
+@blueprint.post("/studies/<name>/status")
+def change_status(name: str) -> ResponseReturnValue:
+    study = study_or_404(name)
+    status = next((each for each in OUTCOMES if each == request.form.get("status")), None)
+    if status is None:
+        abort(400, "A study can be open, paused or closed.")
+    try:
+        if status == "open" and edited_version(study) != study.version:
+            raise InputError("Someone has just edited the study. Look it over, then open it.")
+        set_status(current_lab().db, name, status, author())
+        flash(OUTCOMES[status])
+    except InputError as error:
+        flash(str(error), "error")
+    return redirect(url_for(".page", name=name))
+
+
+@blueprint.post("/studies/<name>/delete")
+def delete(name: str) -> ResponseReturnValue:
+    study_or_404(name)
+    version_id, trials = (request.form.get(key, 0, type=int) for key in ("version_id", "trials"))
+    try:
+        delete_draft(current_lab().db, name, version_id, trials, author())
+    except InputError as error:
+        flash(str(error), "error")
+        return redirect(url_for(".page", name=name))
+    flash(f"Deleted the draft {name}.")
+    return redirect(url_for("overview.studies"))

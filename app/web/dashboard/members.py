@@ -1,0 +1,75 @@
+"""The lab's members: inviting, removing, and changing one's own password."""
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+
+from catlab.app.errors import InputError
+from catlab.app.store import accounts
+from catlab.app.store.log import read_log
+from catlab.app.web.context import current_lab
+from catlab.app.web.dashboard.access import admit, author
+from catlab.app.web.dashboard.forms import ChangePasswordForm
+from catlab.app.web.dashboard.layout import PAGE_SIZE
+from catlab.app.web.dashboard.passwords import authenticate, hash_password
+
+blueprint = Blueprint("members", __name__)
+
+
+@blueprint.get("/members")
+def members() -> str:
+    return _page(ChangePasswordForm())
+
+
+@blueprint.post("/members/invite")
+def invite() -> str:
+    token = accounts.invite(current_lab().db, author())
+    link = url_for("login.join", token=token, _external=True)
+    return _page(ChangePasswordForm(formdata=None), link)
+
+
+@blueprint.post("/members/cancel-invitation")
+def cancel_invitation() -> ResponseReturnValue:
+    try:
+        accounts.cancel_invitation(current_lab().db, request.form.get("invitation", ""), author())
+        flash("Cancelled the invitation.")
+    except InputError as error:
+        flash(str(error), "error")
+    return redirect(url_for(".members"))
+
+
+@blueprint.post("/members/remove")
+def remove() -> ResponseReturnValue:
+    name = request.form.get("name", "")
+    try:
+        accounts.remove_account(current_lab().db, name, author())
+        flash(f"Removed {name}, and cancelled every open invitation.")
+    except InputError as error:
+        flash(str(error), "error")
+    return redirect(url_for(".members"))
+
+
+@blueprint.post("/members/password")
+def change_password() -> ResponseReturnValue:
+    db, form, account = current_lab().db, ChangePasswordForm(), current_user.account
+    if not form.validate():
+        return _page(form), 400
+    if not authenticate(account.name, form.current.data):
+        form.current.errors.append("This is not your current password.")
+        return _page(form), 400
+    accounts.set_password(db, account, hash_password(form.password.data), account.name)
+    admit(account)
+    flash("Your password is changed. Your other logins and your invitations have ended.")
+    return redirect(url_for(".members"))
+
+
+def _page(form: ChangePasswordForm, invitation: str | None = None) -> str:
+    return render_template(
+        "dashboard/members.html",
+        accounts=accounts.list_accounts(current_lab().db),
+        invitations=accounts.open_invitations(current_lab().db),
+        entries=read_log(current_lab().db, None)[:PAGE_SIZE],
+        form=form,
+        invitation=invitation,
+        invitation_days=accounts.INVITATION_DAYS,
+    )

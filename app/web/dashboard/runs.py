@@ -1,0 +1,92 @@
+"""A study's table of runs: search, filter, sort and pages."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from flask import Blueprint, request
+
+from catlab.app.errors import InputError
+from catlab.app.store import monitoring
+from catlab.app.store.database import Database
+from catlab.app.store.headcount import Standing
+from catlab.app.store.runs import Run, cell_of
+from catlab.app.store.summaries import shows_pilots
+from catlab.app.web.context import current_lab
+from catlab.app.web.dashboard.layout import PAGE_SIZE, render_study, requested_page
+from catlab.app.web.participant.pages import study_or_404
+
+blueprint = Blueprint("runs", __name__)
+
+GROUPS = {
+    "all": "All",
+    "playing": "Playing now",
+    "usable": "Usable",
+    "excluded": "Excluded",
+    "unfinished": "Unfinished",
+    "withdrawn": "Withdrawn",
+    "overruled": "Overruled",
+    "flagged": "Suspected bots",
+    "simulated": "Simulated",
+    "good_timing": "Good timing",
+    "fair_timing": "Fair timing",
+    "poor_timing": "Poor timing",
+}
+MAX_SEARCH_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class RunLine:
+    run: Run
+    standing: Standing
+    planned_trials: int
+    accuracy: float | None
+
+
+def run_lines(db: Database, runs: Iterable[tuple[Run, Standing]]) -> list[RunLine]:
+    lines = []
+    for run, standing in runs:
+        trials = cell_of(db, run).trials
+        # Without feedback people choose their keys, which not every stored accuracy allows for.
+        accuracy = run.accuracy if any(trial.feedback for trial in trials) else None
+        lines.append(RunLine(run, standing, len(trials), accuracy))
+    return lines
+
+
+@blueprint.get("/studies/<name>/runs")
+def table(name: str) -> str:
+    db, study = current_lab().db, study_or_404(name)
+    query = {
+        "search": _text("search"),
+        "show": _choice("show", GROUPS, "all"),
+        "condition": _text("condition"),
+        "of": _choice("of", ("real", "pilots"), "pilots" if shows_pilots(study) else "real"),
+        "sort": _choice("sort", monitoring.SORT_COLUMNS, "started"),
+        "order": _choice("order", ("ascending", "descending"), "descending"),
+    }
+    everyone = monitoring.Selection(study.id, pilots=query["of"] == "pilots")
+    chosen = replace(
+        everyone, group=query["show"], condition=query["condition"], search=query["search"]
+    )
+    page = requested_page(monitoring.count_runs(db, chosen))
+    descending = query["order"] == "descending"
+    runs = monitoring.list_runs(db, chosen, query["sort"], descending, PAGE_SIZE, page.start)
+    return render_study(
+        "runs.html",
+        study,
+        query=query,
+        groups=GROUPS,
+        filtered=chosen != everyone,
+        page=page,
+        lines=run_lines(db, runs),
+    )
+
+
+def _choice(name: str, choices: Collection[str], default: str) -> str:
+    if (value := request.args.get(name, default)) not in choices:
+        raise InputError(f"{name} must be one of: {', '.join(choices)}.")
+    return value
+
+
+def _text(name: str) -> str:
+    value = "".join(filter(str.isprintable, request.args.get(name, ""))).strip()
+    return value[:MAX_SEARCH_LENGTH]

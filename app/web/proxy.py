@@ -1,0 +1,61 @@
+"""Serving behind a reverse proxy, perhaps under a sub-path."""
+
+from collections.abc import Iterable
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from urllib.parse import SplitResult, urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, Request, request
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from catlab.app.web.config import ServerConfig
+
+
+def parse_address(text: str | None) -> IPv4Address | IPv6Address | None:
+    try:
+        address = ip_address(text or "")
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address
+
+
+def behind_proxy(app: WSGIApplication, config: ServerConfig) -> WSGIApplication:
+    """Forwarded headers count only when a trusted proxy sent them."""
+    if config.public_url:
+        app = _at_public_url(app, urlsplit(config.public_url))
+    if not config.trusted_proxies:
+        return app
+    forwarded = ProxyFix(app, x_for=1, x_proto=1, x_host=1, x_prefix=not config.public_url)
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        peer = parse_address(environ.get("REMOTE_ADDR"))
+        trusted = peer and any(peer in network for network in config.trusted_proxies)
+        return (forwarded if trusted else app)(environ, start_response)
+
+    return serve
+
+
+def _at_public_url(app: WSGIApplication, url: SplitResult) -> WSGIApplication:
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ.get("PATH_INFO", "")
+        if f"{path}/".startswith(f"{url.path}/"):  # some proxies strip the sub-path, some do not
+            path = path.removeprefix(url.path)
+        environ.update(PATH_INFO=path, SCRIPT_NAME=url.path, HTTP_HOST=url.netloc)
+        environ["wsgi.url_scheme"] = url.scheme
+        return app(environ, start_response)
+
+    return serve
+
+
+class SiteSessions(SecureCookieSessionInterface):
+    """The cookie goes to the dashboard alone, and is marked Secure wherever the site is HTTPS."""
+
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        return super().open_session(app, request) if request.path.startswith("/admin") else None
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return f"{request.script_root}/admin"
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure

@@ -1,0 +1,180 @@
+"""Who is to be paid what. Exclusion plays no part: it is from analysis alone."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import Literal
+
+from catlab.app.design.flags import FLAGS
+from catlab.app.store.payments import Payee, Payment
+from catlab.app.store.submissions import ACTIVE, AWAITING, REJECTED, REWARDED, TIMED_OUT, Submission
+from catlab.app.web.recruitment.amounts import Rates, in_cents
+
+# Anything else could add a line to a list, or run as a formula in a spreadsheet.
+LISTABLE_ID = re.compile(r"\w[\w .@+-]*")
+# Of several submissions, the one that counts. A reward comes first, so that there is no second.
+PRECEDENCE = (*REWARDED, AWAITING, REJECTED, TIMED_OUT)
+Choice = Literal["undecided", "approve", "bonus", "nothing"]
+
+
+@dataclass
+class Person:
+    """One person, as the platform, catlab and the earlier lists each know them."""
+
+    submissions: list[Submission] = field(default_factory=list)
+    payees: list[Payee] = field(default_factory=list)
+    listed: list[Payment] = field(default_factory=list)
+
+    @cached_property
+    def submission(self) -> Submission | None:
+        ranks = {status: -rank for rank, status in enumerate(reversed(PRECEDENCE), 1)}
+        return min(self.submissions, key=lambda each: ranks.get(each.status, 0), default=None)
+
+    @cached_property
+    def payee(self) -> Payee | None:
+        return max(
+            self.payees, key=lambda each: (each.finished, each.run.trial_count), default=None
+        )
+
+    @property
+    def id(self) -> str:
+        if self.submission:
+            return self.submission.platform_id
+        return self.payee.id if self.payee else self.listed[0].platform_id
+
+    @property
+    def status(self) -> str | None:
+        return self.submission.status if self.submission else None
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.payee and self.payee.finished)
+
+    @property
+    def may_yet_finish(self) -> bool:
+        is_playing = bool(self.payee and self.payee.playing)
+        return is_playing or (self.status == ACTIVE and not self.finished)
+
+    @property
+    def listed_cents(self) -> int:
+        return sum(payment.amount_cents for payment in self.listed)
+
+    def was_listed(self, kind: str) -> bool:
+        return any(payment.kind == kind for payment in self.listed)
+
+    @property
+    def rewarded(self) -> bool:
+        return self.status in REWARDED or self.was_listed("approval")
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        if not LISTABLE_ID.fullmatch(self.id):
+            return ("nothing",)
+        return ("bonus", "nothing") if self.rewarded else ("approve", "bonus", "nothing")
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """Why nothing is listed for them until the experimenter decides."""
+        payee, status = self.payee, self.status
+        if self.was_listed("approval") or self.was_listed("bonus") or status == REJECTED:
+            return []
+        if not payee:
+            return ["Submitted, but has no run"] if status == AWAITING else []
+        payable = (None, AWAITING, TIMED_OUT, *REWARDED)
+        flags = payee.run.flags.split(";") if not payee.run.override else []
+        doubts = {
+            **{description: flag in flags for flag, description in FLAGS.items()},
+            "Says that it is simulated": payee.run.simulated,
+            "Submitted, but did not finish": status == AWAITING and not payee.finished,
+            f"Finished, but the submission is {str(status).lower()}": (
+                payee.finished and status not in payable
+            ),
+            "Has a run, but is not in the export": payee.from_prolific and not status,
+        }
+        return [doubt for doubt, applies in doubts.items() if applies]
+
+    @cached_property
+    def advice(self) -> Choice:
+        if len(self.choices) == 1 or self.status == REJECTED:
+            return "nothing"
+        if self.doubts:
+            return "undecided"
+        if not self.payee or self.may_yet_finish:
+            return "nothing"
+        return "approve" if self.finished and not self.rewarded else "bonus"
+
+    @property
+    def notes(self) -> list[str]:
+        """What else the experimenter should know."""
+        submission, payee, status = self.submission, self.payee, self.status
+        notes = {
+            "Still under way, and may yet finish": self.may_yet_finish,
+            "If Prolific's bulk form refuses a timed-out id, approve it by hand": (
+                self.finished and status == TIMED_OUT
+            ),
+            "Entered another completion code, or none": (
+                submission
+                and payee
+                and payee.finished
+                and status == AWAITING
+                and submission.code.lower() != payee.code.lower()
+            ),
+            f"Has {len(self.submissions)} submissions, and is paid once": len(self.submissions) > 1,
+            f"Has {len(self.payees)} runs, and is paid once": len(self.payees) > 1,
+            "Listed for approval, which the export does not show yet": (
+                self.was_listed("approval") and status in (AWAITING, TIMED_OUT)
+            ),
+            "No list can hold this id, so pay them by hand": len(self.choices) == 1,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    def bonus_cents(self, rates: Rates, choice: Choice) -> int:
+        """Their whole bonus by the rates, unless it was listed under earlier ones."""
+        payee, kind = self.payee, "bonus" if self.finished else "part"
+        if not payee or self.was_listed(kind):
+            return self.listed_cents
+        if payee.finished:
+            return in_cents(rates.finished + rates.per_correct * payee.correct)
+        # Pay for the trials of a drop-out takes the place of the reward.
+        if self.rewarded or choice == "approve":
+            return 0
+        return in_cents(rates.per_trial_unfinished * payee.run.trial_count)
+
+    def due(self, choice: Choice, bonus_cents: int) -> list[Payment]:
+        """What a list must hold for them to have had this in all."""
+        if choice not in ("approve", "bonus") or len(self.choices) == 1:
+            return []
+        ids = (self.id, self.submission.submission_id if self.submission else "")
+        due = [Payment(*ids, "approval", 0)] if choice == "approve" and not self.rewarded else []
+        if (cents := bonus_cents - self.listed_cents) > 0:
+            due.append(Payment(*ids, "bonus" if self.finished else "part", cents))
+        return due
+
+
+def reconcile(
+    submissions: Iterable[Submission], payees: Iterable[Payee], listed: Iterable[Payment]
+) -> dict[str, Person]:
+    """Everyone once, by their id in lower case, so that no other spelling is paid again."""
+    people: dict[str, Person] = defaultdict(Person)
+    for submission in submissions:
+        people[submission.platform_id.lower()].submissions.append(submission)
+    for payee in payees:
+        people[payee.id.lower()].payees.append(payee)
+    for payment in listed:
+        people[payment.platform_id.lower()].listed.append(payment)
+    return dict(people)
+
+
+def payment_lists(payments: Sequence[Payment]) -> dict[str, str]:
+    """As Prolific's bulk forms take them: `id` or `id,4.25` on each line, and no header."""
+    return {
+        "approval": "".join(f"{p.platform_id}\n" for p in payments if p.kind == "approval"),
+        "bonus": "".join(
+            f"{p.platform_id},{Decimal(p.amount_cents) / 100:.2f}\n"
+            for p in payments
+            if p.kind != "approval"
+        ),
+    }

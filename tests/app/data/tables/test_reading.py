@@ -1,0 +1,78 @@
+import pytest
+
+from catlab.app.data.tables.reading import read_table
+from catlab.app.errors import InputError
+
+CLEAN = "id,size,name\n007,1.5,NA\n8,-2,Zoë\n9,0.25,b\n"
+
+
+def read(text, **options):
+    return read_table(text.encode(), "t.csv", **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace("id,size", " ID ,Size"),
+        CLEAN.replace("\n8", "\n\n,,\n8") + "\n\n",
+        "My study,,\n\n" + CLEAN,
+        "Exported,today\n" + CLEAN,
+        CLEAN.replace("\n8", "\nid,size,name\n8"),
+        CLEAN.replace("-2", "\N{MINUS SIGN}2").replace("ë", "e\u0308"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
+    table = read(text)
+    assert table.filled("id").tolist() == ["007", "8", "9"]
+    assert table.numbers("size").tolist() == [1.5, -2, 0.25]
+    assert table.feature("name").tolist() == ["NA", "Zoë", "b"]
+
+
+def test_expected_names_find_the_header_under_wide_notes():
+    assert list(read("made,by,me\n" + CLEAN, expect=["Size"]).headers) == ["id", "size", "name"]
+
+
+def test_a_single_column_is_a_table():
+    assert read("id\na\nb\n").filled("id").tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("a,b\n", "no rows"),
+        ("a,A\n1,2\n", "two columns named"),
+        ("a,b\n1,2\n1,2\n1,2,3\n", "row 4: 3 cells"),
+        ('a,b\n1,2\n"1,2\n3,4\n', "row 3: .* quote marks"),
+        ("a,b,c\n1,2,3\n1,2,3\n1,2", "row 4: the file ends"),
+        ("a,b\nx,2\nTotal,2\n", "row 3.*totals"),
+        ("Title\n\na,b\n1,2\n\nx,2\n", "row 6, column a: 'x' is not a plain number"),
+        ("a,b\n1e999,2\n", "row 2, column a"),
+        ('a,b\n"1,234",2\n900,2\n', "row 2, column a: '1,234' could be"),
+        ("a;b\n1.234;0,5\n", "'1.234' could be"),
+        ("a;b\n1.234;5\n900;5\n", "'1.234' could be"),
+    ],
+)
+def test_bad_files_are_refused_with_the_cause(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text).numbers("a")
+
+
+@pytest.mark.parametrize("text", ["a,b\n1.234,2\n", "a;b\n1,234;0,5\n", "a\tb\n1.234\t2\n"])
+def test_three_decimals_are_read_where_the_file_shows_its_mark(text):
+    assert read(text).numbers("a").tolist() == [1.234]
+
+
+def test_other_encodings_and_large_files_are_refused():
+    with pytest.raises(InputError, match="CSV UTF-8"):
+        read_table(CLEAN.encode("utf-16"))
+    with pytest.raises(InputError, match="limit"):
+        read(CLEAN, max_bytes=10)

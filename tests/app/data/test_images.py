@@ -1,0 +1,306 @@
+import re
+import tomllib
+import zipfile
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tomlkit
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import ExifTags, Image, ImageCms
+
+from catlab.app.data.images import files as upload_files
+from catlab.app.data.images import importing as uploads
+from catlab.app.data.images import listing as upload_table
+from catlab.app.data.images import pixels as upload_pixels
+from catlab.app.data.images.importing import import_images
+from catlab.app.design.assets import render_assets
+from catlab.app.design.files import parse_study
+from catlab.app.design.plans import build_design
+from catlab.app.errors import InputError
+from catlab.stimuli.images import Images
+from catlab.stimuli.sheet import contact_sheet
+from tests.support.limits import under_caps  # noqa: F401
+from tests.support.own_images import write_folder
+
+HEADER = "file,category,feature_size\n"
+RED, BLUE = (255, 0, 0, 255), (0, 0, 255, 255)
+
+
+def saved(image, kind="PNG", **options):
+    buffer = BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def plain(colour, size=(40, 20), kind="PNG", **options):
+    return saved(Image.new("RGB", size, colour), kind, **options)
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    buffer = BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, compression)
+    return buffer.getvalue()
+
+
+GOOD = {"t.csv": HEADER + "a.png,A,1\nb.png,B,2\n", "a.png": plain("red"), "b.png": plain("blue")}
+
+
+@pytest.fixture
+def assets(tmp_path):
+    return tmp_path / "assets"
+
+
+@pytest.fixture
+def upload(tmp_path, assets):
+    def run(files):
+        (tmp_path / "set.zip").write_bytes(files if isinstance(files, bytes) else zipped(files))
+        return import_images(tmp_path / "set.zip", assets)
+
+    return run
+
+
+@pytest.fixture
+def imported(upload, assets):
+    """What becomes of one image."""
+
+    def run(content):
+        table = upload(GOOD | {"a.png": content, "b.png": plain("blue", (1, 1))})
+        return Image.open(BytesIO((assets / table["images"][0]["file"]).read_bytes()))
+
+    return run
+
+
+def test_an_upload_makes_a_study_with_three_categories(upload, assets):
+    rows = "Image,Category,Feature_Size,subtle_tail,indicative,notes\n"
+    rows += "a.png,cat,1,long,yes,x\nb.png,dog,2.5,short,no,\nc.jpg,=eel,3,long,,\n"
+    table = upload(GOOD | {"t.csv": rows, "c.jpg": plain("green", (20, 30), "JPEG")})
+    names = [image["file"] for image in table["images"]]
+    assert (table["width_px"], table["height_px"]) == (40, 30)
+    assert table["images"][0] == {
+        "id": "a.png",
+        "category": "cat",
+        "features": {"size": 1},
+        "subtle": {"tail": "long"},
+        "indicative": True,
+        "file": names[0],
+    }
+    assert "indicative" not in table["images"][2]
+    study = {"name": "own", "title": "Own", "keys": {"codes": ["KeyF", "KeyG", "KeyH"]}}
+    study |= {"stimuli": table, "phases": [{"kind": "categorize", "blocks": 2}]}
+    design = build_design(parse_study(tomlkit.dumps(study)))
+    render_assets([design], assets)
+    assert sorted(design.cells[0].files.values()) == sorted(names)
+    assert sorted(path.name for path in assets.iterdir()) == sorted(names)
+
+    family = design.study.stimuli
+    items = family.items(np.random.default_rng(0))
+    sheet = contact_sheet(family, items, cell_px=40, asset_dir=assets)
+    assert [sheet.getpixel(at) for at in ((20, 15), (20, 0))] == [RED[:3], (255, 255, 255)]
+
+
+def test_a_folder_gives_what_its_zip_gives(upload, assets, tmp_path):
+    files = {f"set/{name}": content for name, content in GOOD.items()}
+    files |= {"__MACOSX/set/t.csv": "x", "set/._t.csv": "x", ".git/u.csv": "x", "read.txt": "x"}
+    for name, content in files.items():
+        path = tmp_path / "folder" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    assert import_images(tmp_path / "folder", assets) == upload(files) == upload(GOOD)
+
+    (tmp_path / "folder/set/a.png").replace(tmp_path / "elsewhere.png")
+    (tmp_path / "folder/set/a.png").symlink_to(tmp_path / "elsewhere.png")
+    with pytest.raises(InputError, match=r"row 2.*a\.png is a link"):
+        import_images(tmp_path / "folder", assets)
+
+
+def test_a_table_as_a_spreadsheet_saves_it_reads_like_a_clean_one(upload):
+    clean = HEADER + "a.png,A,1.5\nb.png,B,2\nc.png,A,3\n"
+    messy = "\ufeffMy set;;\r\n\r\nFILE;Category;Feature size\r\n a.png ;A;1,5\r\n;;\r\n"
+    messy += "b.png;B;2\r\nc.png;a;3\r\n"
+    files = GOOD | {"c.png": plain("green")}
+    assert upload(files | {"t.csv": messy}) == upload(files | {"t.csv": clean})
+
+
+@pytest.mark.parametrize("cell", ["pics/é.png", "./pics/é.png", "pics\\é.png", "É.PNG", "é"])
+def test_a_file_may_be_named_loosely(upload, cell):
+    files = GOOD | {"pics/e\u0301.png": GOOD["a.png"], "t.csv": HEADER + f"{cell},A,1\nb.png,B,2\n"}
+    assert upload(files)["images"][0]["file"] == upload(GOOD)["images"][0]["file"]
+
+
+def test_ids_let_one_image_stand_in_two_categories(upload):
+    images = upload(GOOD | {"t.csv": f"id,{HEADER}x,a.png,A,1\ny,a.png,B,1\n"})["images"]
+    assert [image["id"] for image in images] == ["x", "y"]
+    assert images[0]["file"] == images[1]["file"]
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+def test_a_photo_is_turned_upright_and_loses_its_metadata(imported, kind):
+    photo = Image.new("RGB", (60, 20), "red")
+    photo.paste("blue", (30, 0, 60, 20))
+    exif = Image.Exif()
+    exif.update({ExifTags.Base.Orientation: 6, ExifTags.Base.Artist: "someone"})
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    image = imported(saved(photo, kind, exif=exif, icc_profile=profile))
+    assert image.size == (20, 60)
+    assert image.convert("RGBA").getpixel((10, 5)) == pytest.approx(RED, abs=4)
+    assert image.convert("RGBA").getpixel((10, 55)) == pytest.approx(BLUE, abs=4)
+    assert not {"exif", "icc_profile", "xmp"} & image.info.keys()
+
+
+@pytest.mark.parametrize(
+    ("content", "pixel"),
+    [
+        (saved(Image.new("RGBA", (20, 20), (10, 20, 30, 128))), (10, 20, 30, 128)),
+        (saved(Image.new("P", (20, 20)), "GIF", transparency=0), (0, 0, 0, 0)),
+        (saved(Image.new("I;16", (20, 20), 0x4000)), (64, 64, 64, 255)),
+        (saved(Image.new("CMYK", (20, 20), (0, 255, 255, 0)), "TIFF"), RED),
+        (saved(Image.new("1", (20, 20), 1), "BMP"), (255, 255, 255, 255)),
+    ],
+    ids=["alpha", "palette", "16-bit", "cmyk", "1-bit"],
+)
+def test_drawings_keep_their_colour_and_transparency(imported, content, pixel):
+    assert imported(content).convert("RGBA").getpixel((10, 10)) == pixel
+
+
+def test_large_images_shrink_and_keep_their_proportions(imported):
+    assert imported(plain("red", (900, 1500))).size == (300, 500)
+
+
+def test_a_set_is_shrunk_by_one_factor(upload, assets):
+    sides = (400, 500, 600, 800)
+    files = {f"{side}.png": plain("red", (side, side)) for side in sides}
+    rows = "".join(f"{side}.png,{side > 500},{side}\n" for side in sides)
+    widths = []
+    for image in upload(files | {"t.csv": HEADER + rows})["images"]:
+        with Image.open(assets / image["file"]) as stored:
+            left, _, right, _ = stored.convert("RGBA").getbbox()
+            widths.append(right - left)
+    assert widths == [250, 312, 375, 500]
+
+
+@pytest.mark.parametrize("start", ["set/", "Stimuli/Set/", "C:\\lab\\set\\", "/home/lab/set/"])
+def test_paths_may_begin_with_the_folders_that_the_upload_was_in(
+    upload, assets, tmp_path, monkeypatch, start
+):
+    files = GOOD | {"t.csv": f"{HEADER}{start}a.png,A,1\n{start}b.png,B,2\n".encode()}
+    monkeypatch.chdir(write_folder(tmp_path / "set", files))
+    expected = [image["file"] for image in upload(GOOD)["images"]]
+    for table in (
+        import_images(Path(), assets),
+        upload(files),
+        upload({f"set/{name}": content for name, content in files.items()}),
+    ):
+        assert [image["file"] for image in table["images"]] == expected
+
+
+FRAMES = plain("red", kind="GIF", save_all=True, append_images=[Image.new("RGB", (40, 20))])
+BAD = {
+    "has no .csv or .tsv table": zipped({"a.png": GOOD["a.png"], "t.xlsx": "x"}),
+    "one table, but has 2": GOOD | {"u.TSV": "x"},
+    "not a readable folder or zip": b"not a zip",
+    "../x.png, whose path leads out": GOOD | {"../x.png": "x"},
+    "/x.png, whose path leads out": GOOD | {"/x.png": "x"},
+    "unusual compression": zipped(GOOD, zipfile.ZIP_BZIP2),
+    "t.csv has no column 'file'": GOOD | {"t.csv": "pic,category,feature_x\na.png,A,1\n"},
+    "t.csv has no column 'category'": GOOD | {"t.csv": "file,kind,feature_x\na.png,A,1\n"},
+    "t.csv has no feature": GOOD | {"t.csv": "file,category,size\na.png,A,1\nb.png,B,2\n"},
+    "row 3, column file: b.png is not an image": GOOD | {"b.png": "<svg/>"},
+    "row 3, column file: b.png is damaged": GOOD | {"b.png": GOOD["b.png"][:-40]},
+    "row 3, column file: b.png has several frames": GOOD | {"b.png": FRAMES},
+    "row 3, column file: b.png would look the same as a.png": GOOD
+    | {"a.png": plain("red", (4000, 80)), "b.png": plain("red", (3999, 80))},
+    "row 3, column file: 'b' could be b.png or b.jpg": GOOD
+    | {"b.jpg": "x", "t.csv": HEADER + "a,A,1\nb,B,2\n"},
+} | {
+    cause: GOOD | {"t.csv": f"{HEADER}a.png,A,1\n{row}\n"}
+    for cause, row in {
+        "t.csv has one category": "b.png,a,2",
+        "row 3, column file: 'c.png' is not among": "c.png,B,2",
+        "row 3, column file: 'other/b.png' is not among": "other/b.png,B,2",
+        "row 3, column file: 'A.png' is listed twice": "A.png,B,2",
+        "row 3, column category: the cell is empty": "b.png,,2",
+        "row 3, column category: 'NA' means a missing value": "b.png,NA,2",
+        "row 3, column category: 'A.' is nearly another category": "b.png,A.,2",
+        "row 3, column feature_size: '2 cm' is not a plain number": "b.png,B,2 cm",
+        "row 3, column category: 'B\\nC' holds a line break": 'b.png,"B\nC",2',
+        "row 3: category: Shorten this to 200": f"b.png,{'B' * 201},2",
+    }.items()
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_bad_input_is_refused_with_its_cause_and_nothing_is_written(upload, tmp_path, cause):
+    with pytest.raises(InputError, match=re.escape(cause)):
+        upload(BAD[cause])
+    assert [path.name for path in tmp_path.iterdir()] == ["set.zip"]
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "needed"),
+    [
+        (upload_files, "MAX_ZIP_BYTES", len(zipped(GOOD))),
+        (upload_files, "MAX_UNPACKED_BYTES", sum(map(len, GOOD.values()))),
+        (upload_files, "MAX_FILE_BYTES", max(map(len, GOOD.values()))),
+        (upload_files, "MAX_FILES", 3),
+        (upload_pixels, "MAX_PIXELS", 800),
+        (upload_pixels, "MAX_SIDE_PX", 40),
+        (upload_table, "MAX_IMAGES", 2),
+        (upload_table, "MAX_TABLE_BYTES", len(GOOD["t.csv"])),
+        (uploads, "MAX_TOTAL_PIXELS", 1600),
+        (
+            uploads,
+            "MAX_STORED_BYTES",
+            sum(len(upload_pixels.letterbox(GOOD[f"{name}.png"], (40, 20), 1)) for name in "ab"),
+        ),
+    ],
+)
+def test_each_limit_holds_on_both_sides(upload, assets, monkeypatch, module, limit, needed):
+    monkeypatch.setattr(module, limit, needed - 1)
+    with pytest.raises(InputError, match="limit"):
+        upload(GOOD)
+    assert not assets.exists()
+    monkeypatch.setattr(module, limit, needed)
+    assert len(upload(GOOD)["images"]) == 2
+
+
+def damaged(content):
+    def apply(edits, length):
+        data = bytearray(content)
+        for position, byte in edits:
+            data[position] = byte
+        return bytes(data[:length])
+
+    edit = st.tuples(st.integers(0, len(content) - 1), st.integers(0, 255))
+    length = st.none() | st.integers(0, len(content))
+    return st.builds(apply, st.lists(edit, min_size=1, max_size=4), length)
+
+
+cells = st.sampled_from(["a.png", "b", "A", "B", "1", "1e999", "1e30", "", ".", "/"]) | st.text()
+tables = st.lists(st.lists(cells, min_size=3, max_size=3).map(",".join), max_size=4).map("\n".join)
+bad_archives = st.one_of(
+    damaged(zipped(GOOD)),
+    damaged(GOOD["t.csv"].encode()).map(lambda content: GOOD | {"t.csv": content}),
+    tables.map(lambda rows: GOOD | {"t.csv": HEADER + rows}),
+    st.text("ab./\\", min_size=1).map(lambda name: GOOD | {name: "x"}),
+    st.one_of([damaged(plain("red", (4, 4), kind)) for kind in upload_pixels.FORMATS]).map(
+        lambda content: GOOD | {"a.png": content}
+    ),
+)
+
+
+@settings(max_examples=120)
+@given(bad_archives)
+def test_any_archive_gives_valid_settings_or_an_input_error(upload, assets, archive):
+    before = set(assets.glob("*"))
+    try:
+        table = upload(archive)
+    except InputError:
+        assert set(assets.glob("*")) == before
+    else:
+        family = Images.model_validate(tomllib.loads(tomlkit.dumps(table)))
+        assert all((assets / image.file).is_file() for image in family.images)

@@ -1,0 +1,83 @@
+"""Methods says what the player does."""
+
+import pytest
+
+from catlab.app.data.export import Contents, export_folder
+from catlab.app.data.from_store import dataset_from_store
+from catlab.app.design import parse_study
+from catlab.app.report.procedure import describe_study
+from catlab.app.report.registry import analyse
+from tests.support.dashboard import fit_everything
+from tests.support.exports import read_exported, run_command, take_part
+from tests.support.learners import prose_of
+from tests.support.participant import Participant
+from tests.support.studies import add_study, blocks, study_source
+
+TONES = {"stimuli": {"duration_ms": 450}, "timing": {"stimulus_ms": 123}, "phases": blocks(1)}
+THIRD_TAUGHT = [{"kind": "categorize", "blocks": 2, "feedback_share": 0.3}]
+NONE_TAUGHT = [{"kind": "categorize", "blocks": 2, "feedback_share": 0.01}]
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "true", "false"),
+    [
+        ("rb-ii-tones", TONES, "each sound was played whole (450 ms)", "123"),
+        ("free-sort", {}, "groups, on cards scaled to the browser's window", "shown at 400"),
+        ("free-sort", {}, "each item for 1500 ms in a frame of 400 by 400", "Feedback"),
+        ("many-categories", {}, "5 categories, on cards scaled", "mask"),
+        ("adaptive", {}, "withdrawn after 6 blocks, or after any earlier block", "2 to 6 blocks"),
+        ("unsupervised", {"keys": {"counterbalance": True}}, "each participant chose", "mapping"),
+        ("supervised", {"phases": THIRD_TAUGHT}, "on 5 of each block's trials", "30%"),
+        ("supervised", {"phases": NONE_TAUGHT}, "without feedback", "with feedback"),
+        ("supervised", {"recruitment": {"platform": "sona"}}, "through SONA", "link"),
+        ("supervised", {"recruitment": {"platform": "mturk"}}, "browsers.", "recruitment"),
+    ],
+)
+def test_the_procedure_is_the_players(name, changes, true, false):
+    text = describe_study(parse_study(study_source(name, **changes)))
+    assert true in text and false not in text
+
+
+def report_of(lab, study, *names):
+    return prose_of(analyse(dataset_from_store(lab.db, study), names))
+
+
+def test_a_sounds_length_is_not_called_measured(lab, client, tmp_path):
+    study = add_study(lab, study_source("rb-ii-tones", **TONES))
+    person = Participant(client, study.name).begin()
+    unseen = dict.fromkeys(("stimulus_frames", "dropped_frames", "frame_ms", "display_width_px"))
+    person.complete([record | unseen | {"stimulus_ms": 450} for record in person.records()])
+    text = report_of(lab, study, "methods")
+    assert "measured stimulus duration" not in text and "audio clock" in text
+
+    export_folder(lab.db, study, Contents(), tmp_path / "export")
+    read_exported(tmp_path / "export", "categorize").to_csv(tmp_path / "bare.csv", index=False)
+    run_command("analyze", tmp_path / "bare.csv", "--out", tmp_path / "report", "--no-models")
+    assert "no measurements of stimulus" in (tmp_path / "report/report.html").read_text()
+
+
+def test_versions_are_said_to_be_pooled_only_if_several_were_analysed(lab, client):
+    for title in ("First", "Second"):
+        study = add_study(lab, study_source("transfer", title=title))
+    take_part(client, "transfer")
+    assert "pooled" not in report_of(lab, study, "transfer")
+    study = add_study(lab, study_source("transfer", title="Third"))
+    take_part(client, "transfer")
+    assert "pooled" in report_of(lab, study, "transfer")
+
+
+def test_a_version_that_only_pilots_did_is_not_described(lab, client):
+    add_study(lab, study_source(phases=blocks(1), timing={"stimulus_ms": 123}), status="draft")
+    Participant(client).begin().complete()
+    study = add_study(lab, study_source(phases=blocks(1)))
+    Participant(client).begin().complete()
+    text = prose_of(analyse(dataset_from_store(lab.db, study, include_pilots=True), ["methods"]))
+    assert "for 200 ms" in text and "123" not in text
+
+
+def test_one_model_is_not_said_to_be_compared(lab, client):
+    study = add_study(lab, study_source(phases=blocks(1), models={"compare": ["guess"]}))
+    Participant(client).begin().complete()
+    fit_everything(lab)
+    text = report_of(lab, study, "methods")
+    assert "fitted with guess" in text and "models were compared" not in text
