@@ -15,6 +15,17 @@ __all__ = ["NONE", "Coding", "Trials", "columns_of"]
 
 DEFAULT_BLOCK_TRIALS = 16
 MAX_TRIALS = 20_000
+# What `from_columns` reads, besides the features.
+COLUMNS = (
+    "response",
+    "feedback",
+    "ruled_out",
+    "category",
+    "outcome",
+    "block",
+    "round",
+    "indicative",
+)
 
 
 def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
@@ -33,6 +44,7 @@ class Trials:
     coding: Coding
     inputs: NDArray[np.float32]  # (trials, coded columns)
     feedback: NDArray[np.int32]
+    ruled_out: NDArray[np.int32]  # where feedback said only that this answer was wrong
     response: NDArray[np.int32]
     category: NDArray[np.int32]
     indicative: NDArray[np.bool_]
@@ -55,16 +67,17 @@ class Trials:
                 raise ModelError(f"{name} has {len(values)} values for {count} trials")
             return values
 
-        response, feedback, category = (
+        response, feedback, ruled_out, category = (
             coding.encode_labels(name, column(name))
-            for name in ("response", "feedback", "category")
+            for name in ("response", "feedback", "ruled_out", "category")
         )
         lapsed = np.array([o in ("timeout", "invalid_key") for o in column("outcome")], dtype=bool)
-        response[lapsed] = feedback[lapsed] = NONE
+        response[lapsed] = feedback[lapsed] = ruled_out[lapsed] = NONE
         return cls(
             coding,
             inputs,
             feedback,
+            ruled_out,
             response,
             category,
             indicative=np.array([not is_empty(v) and v for v in column("indicative")], dtype=bool),
@@ -79,7 +92,12 @@ class Trials:
     @property
     def chose_mapping(self) -> bool:
         """Whether, never having been taught, the person decided which key means which category."""
-        return bool((self.feedback == NONE).all())
+        return not self.taught.any()
+
+    @property
+    def taught(self) -> NDArray[np.bool_]:
+        """Which trials gave feedback of either kind."""
+        return (self.feedback != NONE) | (self.ruled_out != NONE)
 
     def with_responses(self, responses: Sequence[Any], feedback: Sequence[Any]) -> Self:
         """The plan, given the labels that were chosen and really shown on its first trials."""
@@ -105,9 +123,9 @@ class Trials:
         return self.answered(self.response[: min(played, self.played)])
 
     def without_feedback(self, after: int = 0) -> Self:
-        feedback = self.feedback.copy()
-        feedback[after:] = NONE
-        return replace(self, feedback=feedback)
+        feedback, ruled_out = self.feedback.copy(), self.ruled_out.copy()
+        feedback[after:] = ruled_out[after:] = NONE
+        return replace(self, feedback=feedback, ruled_out=ruled_out)
 
 
 def _numbered(values: Any, default: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -17,7 +17,7 @@ from catlab.app.store import tables
 from catlab.app.store.lab import TERMINAL, open_lab
 from catlab.app.store.missing import missing_files, missing_notice, redraw
 from catlab.app.store.studies import design_of
-from tests.app.test_backup import contents
+from tests.app.jobs.test_backup import contents
 from tests.support.dashboard import Admin
 from tests.support.own_images import image_files, write_folder
 from tests.support.participant import Participant

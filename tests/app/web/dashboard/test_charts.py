@@ -19,7 +19,7 @@ def test_live_charts_have_the_colours_of_the_figures():
 
 
 def test_the_live_pages_load_no_heavy_library_into_a_web_worker():
-    code = "import sys, catlab.app.web.dashboard.overview, catlab.app.web.dashboard.run; print(*sys.modules)"
+    code = "import sys; from catlab.app.web.dashboard import overview, run; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numba", "matplotlib", "pandas", "scipy"} & set(loaded)
 
