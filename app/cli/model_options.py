@@ -50,12 +50,24 @@ def _pairs(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -
     return {left: right for left, _, right in pairs}
 
 
+def _ranges(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, tuple[float, float]]:
+    ends = {name: text.partition(":") for name, text in _pairs(context, option, values).items()}
+    try:
+        return {name: (float(low), float(high)) for name, (low, _, high) in ends.items()}
+    except ValueError:
+        raise click.BadParameter(f"write it as {option.metavar}") from None
+
+
 def _column(*names: str, help: str, multiple: bool = False) -> Callable[[Command], Command]:
     return click.option(*names, metavar="COLUMN", multiple=multiple, help=help)
 
 
-def _mapping(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
-    return click.option(*names, metavar=metavar, multiple=True, callback=_pairs, help=help)
+def _mapping(
+    *names: str, metavar: str, help: str, parse: Command = _pairs
+) -> Callable[[Command], Command]:
+    return click.option(*names, metavar=metavar, multiple=True, callback=parse, help=help)
 
 
 LAYOUT_OPTIONS = (
@@ -64,6 +76,13 @@ LAYOUT_OPTIONS = (
     _column("--nominal", multiple=True, help="A feature whose numbers are only names."),
     _column("--subtle", multiple=True, help="A feature that people do not notice at first."),
     _column("--bits", help="A stimulus number whose binary digits are the features."),
+    _mapping(
+        "--range",
+        "ranges",
+        metavar="COLUMN=LOW:HIGH",
+        help="The ends of a feature's scale.",
+        parse=_ranges,
+    ),
     _mapping("--key", "keys", metavar="KEY=LABEL", help="The category that a key stands for."),
     _mapping("--where", metavar="COLUMN=VALUE", help="Only such rows are trials."),
     _column("--feedback-when", help="True on the trials that gave feedback."),

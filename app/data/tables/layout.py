@@ -1,5 +1,6 @@
 """Which of a table's columns play which part in the trial table."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -46,6 +47,8 @@ class Layout:
     feedback_when: str | None = None
     """A true/false column: whether the category was shown as feedback."""
     one_participant: bool = False
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The lowest and highest values that a feature can take, whether or not the table has them."""
 
     @property
     def names_features(self) -> bool:
@@ -103,13 +106,38 @@ def read_features(table: Table, layout: Layout) -> dict[str, pd.Series]:
     return features
 
 
+def stated_ranges(
+    table: Table, layout: Layout, features: Mapping[str, pd.Series]
+) -> dict[str, tuple[float, float]]:
+    """The layout's ranges by our names for the features, each checked against its values."""
+    sources = feature_sources(table, layout)
+    ranges = {}
+    for column, (low, high) in layout.ranges.items():
+        key = column_key(column)
+        spellings = [key, *(_renamed(prefix, key) for prefix in FEATURE_PREFIXES)]
+        name = next((name for name in spellings if name in features), None)
+        if name is None or features[name].dtype != float:
+            raise InputError(f"{table.name}: --range needs a feature of numbers, not {column}.")
+        if not -math.inf < low < high < math.inf:
+            raise InputError(f"The --range of {column} must go from a lower number to a higher.")
+        source = next(s for s in (name, *sources) if s in sources and _bare(s) == _bare(name))
+        outside = ~features[name].between(low, high)
+        table.refuse(outside, source, f"is outside its --range, {low:g} to {high:g}.")
+        ranges[name] = (float(low), float(high))
+    return ranges
+
+
 def as_names(cells: pd.Series) -> pd.Series:
     """Values that stay nominal, even when the table is written and read again."""
     return map_values(cells, lambda text: text if pd.isna(as_number(text)) else f"#{text}")
 
 
 def _renamed(prefix: str, key: str) -> str:
-    return prefix + key.removeprefix("feature_").removeprefix("subtle_")
+    return prefix + _bare(key)
+
+
+def _bare(key: str) -> str:
+    return key.removeprefix("feature_").removeprefix("subtle_")
 
 
 def _bits(table: Table, column: str) -> dict[str, pd.Series]:

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -17,6 +17,7 @@ from catlab.app.data.tables.layout import (
     feature_sources,
     find_roles,
     read_features,
+    stated_ranges,
 )
 from catlab.app.data.tables.reading import check_size, read_table
 from catlab.app.data.tables.table import Table, as_number, is_missing, map_values
@@ -39,6 +40,8 @@ class TrialTable:
     """Each participant's trials together and in order. Empty labels are missing values."""
     notes: list[str]
     """What was assumed in reading it, for the user to see."""
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The stated range of each feature that has one, by its column in `rows`."""
 
 
 def read_trials(source: Source, layout: Layout | None = None) -> TrialTable:
@@ -61,7 +64,7 @@ def read_trials(source: Source, layout: Layout | None = None) -> TrialTable:
     used = {*columns, *roles.values(), *feature_columns(table.cells.columns)}
     columns |= {key: _other_column(table, key) for key in table.headers if key not in used}
     rows = _in_order(pd.DataFrame(columns, copy=False), table, roles, notes)
-    return TrialTable(rows, notes)
+    return TrialTable(rows, notes, stated_ranges(table, layout, columns))
 
 
 def _open(source: Source, layout: Layout) -> Table:
