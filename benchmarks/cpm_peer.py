@@ -16,12 +16,12 @@ import numpy as np
 from cpm.generators import Parameters, SessionWrapper, Value  # type: ignore[import-not-found]
 from cpm.optimisation import FminBound, minimise  # type: ignore[import-not-found]
 
-from benchmarks import reference_models
+from tests.reference import learners as reference
 
 
 def main(job_file: str) -> None:
     job = json.loads(Path(job_file).read_text())
-    beliefs = numba.njit(getattr(reference_models, job["model"]))
+    beliefs = numba.njit(getattr(reference, job["model"]))
     feature, subtle = np.array(job["feature"]), np.array(job["subtle"])
 
     def model(parameters: Any, data: dict[str, Any]) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def main(job_file: str) -> None:
     people = [{key: np.array(value) for key, value in person.items()} for person in job["people"]]
     if job["model"] == "alcove":
         for person in people:
-            person["x"] = reference_models.exemplar_distances(person["x"], feature)
+            person["x"] = reference.exemplar_distances(person["x"], feature)
     parameters = Parameters(
         **{
             name: Value(value=(low + high) / 2, lower=low, upper=high, prior="uniform")

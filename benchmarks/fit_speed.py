@@ -19,13 +19,13 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-from benchmarks.lists import simulated_people
 from catlab.models.forecast import forecast_at_withdrawal
 from catlab.models.inference import fit, fit_all
 from catlab.models.registry import STANDARD_MODELS, get_model
 from catlab.models.report import describe
 from catlab.models.tracking import track
 from catlab.models.trials import Trials
+from tests.support.lists import simulated_people
 
 PEER = Path.home() / ".cache/catlab-benchmarks/cpm"
 # How many people are fitted, and the ratio that is aimed at.

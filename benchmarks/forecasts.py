@@ -9,24 +9,20 @@ at most 5% of those withdrawn early end unaligned.
 import argparse
 
 import numpy as np
-from scipy.stats import mannwhitneyu
 
-from benchmarks import misfits
-from benchmarks.lists import fribble_plans
-from benchmarks.misfits import Kind, of_model
 from catlab.models.adequacy import check_adequacy
 from catlab.models.alignment import alignment_at_the_time, alignment_in_hindsight
 from catlab.models.closed_loop import Branches, compare_rules, simulate_branches
-from catlab.models.forecast import ALIGNED_ACCURACY, final_items, forecast
 from catlab.models.inference import fit_all
 from catlab.models.registry import FORECAST_MODELS, LIVE_MODELS
 from catlab.models.sampling import Doubles
-from catlab.models.scoring import is_correct
 from catlab.models.sequential import predict_ahead
 from catlab.models.simulation import draw_parameters, simulate
-from catlab.models.trials import Trials
+from tests.support import misfits
+from tests.support.forecasts import WITHDRAWAL, auc, forecasts_and_outcomes
+from tests.support.lists import fribble_plans
+from tests.support.misfits import Kind, of_model
 
-WITHDRAWAL = 48
 BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001)
 UNFITTED = (
     "sustain", "delta-frozen", "prototype-soft",
@@ -44,37 +40,11 @@ LOOP_LEARNERS = ("delta", "prototype", "delta-frozen", "sustain")
 LOOP_BLOCKS, THRESHOLD = range(2, 7), 0.95  # as in the study `adaptive`
 
 
-def auc(score: Doubles, happened: Doubles) -> float:
-    yes, no = score[happened == 1], score[happened == 0]
-    return float(mannwhitneyu(yes, no).statistic / len(yes) / len(no))
-
-
 def calibration_error(chance: Doubles, happened: Doubles) -> float:
     """The mean distance, within bins, between what was forecast and what happened."""
     return float(
         np.abs(np.bincount(np.digitize(chance, BINS), chance - happened)).sum() / len(chance)
     )
-
-
-def forecasts_and_outcomes(
-    kind: Kind,
-    plans: list[Trials],
-    people: int,
-    seed: int,
-    models: tuple[str, ...] = FORECAST_MODELS,
-) -> Doubles:
-    """Three rows: the forecast at trial 48, block 3's indicative accuracy, and ending aligned."""
-    rng, rows = np.random.default_rng(seed), []
-    for person in range(people):
-        plan = plans[person % len(plans)]
-        answers = kind(plan, rng)
-        expected = forecast(plan.answered(answers[:WITHDRAWAL]), models)
-        assert expected
-        correct = is_correct(plan, answers[:, None])
-        block_3 = correct[(plan.block == 3) & plan.indicative].mean()
-        aligned = correct[final_items(plan)].mean() > ALIGNED_ACCURACY
-        rows.append((expected.ends_aligned, block_3, aligned))
-    return np.array(rows).T
 
 
 def report_forecast(label: str, chance: Doubles, block_3: Doubles, aligned: Doubles) -> None:

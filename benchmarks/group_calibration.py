@@ -10,17 +10,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from benchmarks import misfits
-from benchmarks.misfits import Kind, of_model
 from catlab.app.design import load_study
 from catlab.app.fitting.schedules import courses_of
 from catlab.app.fitting.workers import Workers
 from catlab.models.group.selection import compare_models
-from catlab.models.group.self_training import ALPHA, PracticeEvidence, assess_self_training
-from catlab.models.group.shuffles import practice_evidence
+from catlab.models.group.self_training import ALPHA, SelfTrainingEvidence, assess_self_training
+from catlab.models.group.shuffles import self_training_evidence
 from catlab.models.trials import Trials
+from tests.support import misfits
+from tests.support.misfits import Kind, of_model
 
-Pools = Mapping[str, list[PracticeEvidence]]
+Pools = Mapping[str, list[SelfTrainingEvidence]]
 
 GROUP = 156
 EXPERIMENTS = 400
@@ -63,8 +63,8 @@ OTHERS = {
 }
 
 
-def evidence_of(kind: Kind, plan: Trials, rng: np.random.Generator) -> PracticeEvidence:
-    evidence = practice_evidence(plan.answered(kind(plan, rng)))
+def evidence_of(kind: Kind, plan: Trials, rng: np.random.Generator) -> SelfTrainingEvidence:
+    evidence = self_training_evidence(plan.answered(kind(plan, rng)))
     assert evidence is not None
     return evidence
 
@@ -79,7 +79,9 @@ def make_pools(study: str, size: int, rng: np.random.Generator, jobs: int | None
     return pools
 
 
-def draw(pools: Pools, mix: Mapping[str, int], rng: np.random.Generator) -> list[PracticeEvidence]:
+def draw(
+    pools: Pools, mix: Mapping[str, int], rng: np.random.Generator
+) -> list[SelfTrainingEvidence]:
     return [
         pools[kind][i] for kind, n in mix.items() for i in rng.permutation(len(pools[kind]))[:n]
     ]

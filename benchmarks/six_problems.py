@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.lists import shepard_errors
 from catlab.models.inference import fit_all
 from catlab.models.trials import Trials
+from tests.support.lists import shepard_errors
 
 MODELS = ("delta-frozen", "prototype-frozen", "alcove-frozen", "sustain-frozen", "rule", "guess")
 STATED_ERRORS = {"alcove": 0.142, "sustain": 0.065}

@@ -28,7 +28,7 @@ DRAWS = 9999
 WANDERING_ODDS = 0.5  # in a score, were everyone a wanderer; more would cost power
 
 
-class PracticeEvidence(TypedDict):
+class SelfTrainingEvidence(TypedDict):
     """What the test needs of one person. JSON can hold it."""
 
     log_evidence: dict[str, float]
@@ -49,7 +49,7 @@ class Conclusion:
 
 
 def assess_self_training(
-    group: Iterable[PracticeEvidence | None], draws: int = DRAWS
+    group: Iterable[SelfTrainingEvidence | None], draws: int = DRAWS
 ) -> Conclusion:
     # Sorted, so that the order in which people are listed cannot move a p-value.
     people = sorted(filter(None, group), key=lambda person: person["scores"])
@@ -78,7 +78,7 @@ def assess_self_training(
     return Conclusion(answer, text, len(people), p_value, log_ratio, mixture_p, order_p)
 
 
-def _compare_mixtures(people: list[PracticeEvidence]) -> tuple[float, float]:
+def _compare_mixtures(people: list[SelfTrainingEvidence]) -> tuple[float, float]:
     """The gain in log likelihood from allowing self-training, and the share who then wander."""
     models = [
         name
@@ -92,7 +92,7 @@ def _compare_mixtures(people: list[PracticeEvidence]) -> tuple[float, float]:
     return max(0.0, with_learners - without), float(shares[models.index(WANDERING)])
 
 
-def _order_p_value(people: list[PracticeEvidence], wanderers: float, draws: int) -> float:
+def _order_p_value(people: list[SelfTrainingEvidence], wanderers: float, draws: int) -> float:
     """How often the scores sum to as much when each person's order is picked by lot.
 
     The share of wanderers comes from the real orders, so only the plain scores give an exact

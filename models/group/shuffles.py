@@ -20,7 +20,7 @@ from catlab.models.group.self_training import (
     SELF_TRAINING,
     STABLE,
     WANDERING,
-    PracticeEvidence,
+    SelfTrainingEvidence,
 )
 from catlab.models.group.wandering import Inattentive
 from catlab.models.inference import Fits, fit
@@ -41,7 +41,7 @@ ODDS = {
 }
 
 
-def practice_evidence(trials: Trials, fits: Fits | None = None) -> PracticeEvidence | None:
+def self_training_evidence(trials: Trials, fits: Fits | None = None) -> SelfTrainingEvidence | None:
     """None unless stimuli repeat without feedback. `fits` to these trials save fitting again."""
     groups = _interchangeable(trials)
     if len(groups) - len(np.unique(groups)) < MIN_REPEATS:

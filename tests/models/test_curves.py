@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.lists import fribble_plans, shepard_errors
 from catlab.models.curves import predicted_curves
+from tests.support.lists import fribble_plans, shepard_errors
 
 
 @pytest.fixture(scope="module", params=["delta", "prototype"])

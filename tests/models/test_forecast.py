@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.forecasts import auc, forecasts_and_outcomes
-from benchmarks.lists import fribble_plans
-from benchmarks.misfits import of_model
 from catlab.models import ModelError
 from catlab.models.closed_loop import Branches, compare_rules, should_withdraw, simulate_branches
 from catlab.models.forecast import final_accuracy, final_items, forecast, forecast_at_withdrawal
 from catlab.models.inference import fit
 from catlab.models.simulation import draw_parameters
 from catlab.models.trials import NONE
+from tests.support.forecasts import auc, forecasts_and_outcomes
+from tests.support.lists import fribble_plans
+from tests.support.misfits import of_model
 from tests.support.sequences import person
 
 

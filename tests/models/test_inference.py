@@ -5,8 +5,6 @@ import pytest
 from scipy.special import betaln
 from scipy.stats import beta
 
-from benchmarks.fit_accuracy import brute_force, coverage
-from benchmarks.lists import fribble_plans, simulated_people
 from catlab.models.base import Model
 from catlab.models.inference import FULL, fit, fit_all, model_probabilities
 from catlab.models.priors import Uniform
@@ -15,6 +13,8 @@ from catlab.models.sampling import sample_posterior
 from catlab.models.sequential import predict_ahead
 from catlab.models.simulation import simulate_posterior
 from catlab.models.trials import NONE, Trials
+from tests.reference.inference import brute_force, coverage
+from tests.support.lists import fribble_plans, simulated_people
 from tests.support.sequences import person, random_trials
 
 

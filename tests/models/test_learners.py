@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from benchmarks import reference_models
-from benchmarks.lists import fribble_plans
 from catlab.models import ModelError
 from catlab.models.engine.run import log_likelihood
 from catlab.models.priors import parameters_at
 from catlab.models.registry import STANDARD_MODELS, get_model
 from catlab.models.simulation import draw_parameters, simulate
 from catlab.models.trials import NONE, Coding, Trials
+from tests.reference import learners as reference
+from tests.support.lists import fribble_plans
 from tests.support.sequences import likelihood_at, one_point, probabilities, random_trials
 
 LEARNERS = ("delta", "prototype", "alcove", "sustain")
@@ -101,8 +101,8 @@ def test_learners_match_their_equations_in_plain_loops(name, seed, categories, s
     theta = np.concatenate(list(parameters.values()))
     stimuli = trials.inputs.astype(float)
     if name == "alcove":
-        stimuli = reference_models.exemplar_distances(stimuli, coding.feature_of_input)
-    beliefs = getattr(reference_models, name)(
+        stimuli = reference.exemplar_distances(stimuli, coding.feature_of_input)
+    beliefs = getattr(reference, name)(
         theta,
         stimuli,
         coding.feature_of_input,

@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.lists import fribble_plans, simulated_people
 from catlab.models.adequacy import check_adequacy
 from catlab.models.alignment import alignment_at_the_time, alignment_in_hindsight
 from catlab.models.inference import fit_all
@@ -14,6 +13,7 @@ from catlab.models.sequential import predict_ahead
 from catlab.models.simulation import draw_parameters, simulate
 from catlab.models.tracking import track
 from catlab.models.trials import NONE, Trials
+from tests.support.lists import fribble_plans, simulated_people
 from tests.support.sequences import person, random_columns
 
 

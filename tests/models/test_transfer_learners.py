@@ -4,7 +4,6 @@ from math import inf
 import numpy as np
 import pytest
 
-from benchmarks.lists import fribble_plans
 from catlab.app.design import load_study
 from catlab.app.fitting.schedules import courses_of
 from catlab.app.papers.canini import reproduction as canini
@@ -21,6 +20,7 @@ from catlab.models.prior_experience.pretraining import PRETRAININGS, pretrain
 from catlab.models.registry import get_model
 from catlab.models.simulation import draw_parameters, simulate
 from catlab.models.trials import NONE, Trials
+from tests.support.lists import fribble_plans
 from tests.support.sequences import one_point, person, probabilities, random_trials
 
 OURS = ("hdp", "hdp-unshared", "autoencoder")

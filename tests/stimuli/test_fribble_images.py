@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 from pydantic import TypeAdapter
 
-from benchmarks.fribbles import (
+from catlab.stimuli import Item, StimulusError
+from catlab.stimuli.fribbles import Fribbles, drawing, parts
+from catlab.stimuli.sheet import CAPTION_PX, contact_sheet, open_image
+from tests.support.pixels import (
     decoding_accuracy,
     group_spread,
     pixel_rows,
     psnr_db,
     variance_explained,
 )
-from catlab.stimuli import Item, StimulusError
-from catlab.stimuli.fribbles import Fribbles, drawing, parts
-from catlab.stimuli.sheet import CAPTION_PX, contact_sheet, open_image
 
 # A third of the size costs a ninth of the time. The benchmark measures the full size.
 SMALL = Fribbles(width_px=296, height_px=167)

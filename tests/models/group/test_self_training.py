@@ -5,8 +5,6 @@ from itertools import product
 import numpy as np
 import pytest
 
-from benchmarks import misfits
-from benchmarks.lists import fribble_plans
 from catlab.models.group.predictive import AVERAGE, predictive_curves
 from catlab.models.group.self_training import (
     GIVING_UP,
@@ -15,10 +13,12 @@ from catlab.models.group.self_training import (
     WANDERING,
     assess_self_training,
 )
-from catlab.models.group.shuffles import practice_evidence
+from catlab.models.group.shuffles import self_training_evidence
 from catlab.models.group.wandering import Inattentive
 from catlab.models.inference import fit_all
 from catlab.models.trials import NONE
+from tests.support import misfits
+from tests.support.lists import fribble_plans
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def made_up(scores, advantage=5.0):
 def test_self_trainers_are_found_among_guessers(plans):
     learners = people(plans, misfits.of_model("prototype", "slow"), 30)
     guessers = people(plans, misfits.of_model("guess"), 12)
-    stored = json.loads(json.dumps([practice_evidence(t) for t in learners + guessers]))
+    stored = json.loads(json.dumps([self_training_evidence(t) for t in learners + guessers]))
     conclusion = assess_self_training([*stored, None])
     assert (conclusion.answer, conclusion.people) == ("yes", 42)
     assert assess_self_training(stored[::-1]) == conclusion
@@ -47,13 +47,13 @@ def test_self_trainers_are_found_among_guessers(plans):
 
 def test_stable_and_tiring_people_are_not_taken_for_self_trainers(plans):
     group = people(plans, misfits.late_rule, 30) + people(plans, misfits.tires, 10)
-    assert assess_self_training(map(practice_evidence, group)).answer == "no_evidence"
+    assert assess_self_training(map(self_training_evidence, group)).answer == "no_evidence"
 
 
 def test_someone_who_never_varies_scores_the_same_in_every_order(plans):
     # The models take this sudden perfection for self-training; the shuffles do not.
     response = np.where(plans[0].feedback == NONE, plans[0].category, np.arange(160) % 2)
-    evidence = practice_evidence(plans[0].answered(response))
+    evidence = self_training_evidence(plans[0].answered(response))
     assert np.ptp(evidence["scores"]) <= 0.002
     assert assess_self_training([evidence] * 20).answer == "no_evidence"
 
@@ -70,7 +70,7 @@ def test_attention_that_returns_is_not_taken_for_self_training(plans):
     rng, plan = np.random.default_rng(0), plans[0]
     attentive = (np.arange(160) // 27) % 2 == 1
     group = [np.where(attentive, plan.category, rng.integers(2, size=160)) for _ in range(8)]
-    evidence = [practice_evidence(plan.answered(response)) for response in group]
+    evidence = [self_training_evidence(plan.answered(response)) for response in group]
     assert all(max(e["log_evidence"], key=e["log_evidence"].get) == WANDERING for e in evidence)
     assert assess_self_training(evidence).answer == "no_evidence"
 
@@ -97,7 +97,7 @@ def test_wanderers_who_happen_to_improve_do_not_pass_the_order_test(plans):
     rng, plan = np.random.default_rng(0), plans[0]
     attentive = (np.arange(160) // 27) % 2 == 1
     group = [np.where(attentive, plan.category, rng.integers(2, size=160)) for _ in range(12)]
-    evidence = [practice_evidence(plan.answered(response)) for response in group]
+    evidence = [self_training_evidence(plan.answered(response)) for response in group]
     undiscounted = [{key: e[key] for key in ("log_evidence", "scores")} for e in evidence]
     assert assess_self_training(undiscounted).order_p_value < 0.05
     assert assess_self_training(evidence).order_p_value > 0.2
@@ -123,7 +123,7 @@ def test_without_practice_we_cannot_tell():
     plan = fribble_plans(feedback_blocks=10)[0]
     missed = np.arange(160) % 7 == 0
     supervised = replace(plan, feedback=np.where(missed, np.int32(NONE), plan.feedback))
-    assert practice_evidence(supervised.answered(plan.category)) is None
+    assert self_training_evidence(supervised.answered(plan.category)) is None
     assert assess_self_training([None]).answer == "cannot_tell"
 
 
