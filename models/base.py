@@ -38,8 +38,11 @@ class Step(NamedTuple):
     alignment: Floats32  # (points,): `predict` may write the attention paid to subtle features
     lapse: Floats32  # (points,): the rate of uniform guesses
     response: NDArray[np.int32]  # (points,): the category chosen, or NONE
-    target: Floats32  # (categories, points): the taught label, or the teaching signal
+    # (categories, points): the taught label; after "wrong", the belief in each of the other
+    # categories, given that it is one of them; without feedback, the teaching signal
+    target: Floats32
     strength: Floats32  # (points,): 1 with feedback, else `self_weight` (0 if there is none)
+    has_feedback: NDArray[np.bool_]  # (trials,): a label was shown, or an answer ruled out
 
 
 class Model(ABC):
@@ -67,7 +70,7 @@ class Model(ABC):
         return self.signal != Signal.NOTHING
 
     def common_priors(self, lapse: Prior | None = LAPSE) -> dict[str, Prior]:
-        """The parameters that the engine applies, in keeping with the suffix of the name.
+        """The priors of the parameters that the engine applies, to suit the suffix of the name.
 
         `self_weight` is the strength of a trial without feedback, and `lapse` the rate of uniform
         guesses. Someone who tires also guesses on a share of trials that starts to rise at
@@ -94,10 +97,20 @@ class Model(ABC):
 
     @abstractmethod
     def learn(self, state: Any, step: Step, t: int, taught: int) -> None:
-        """Update the state. `taught` is the label shown as feedback, or NONE.
+        """Update the state toward `step.target`. `taught` is the label shown, or NONE.
 
         Not called for a trial with neither feedback nor a response.
         """
+
+    def draw_hidden(
+        self, parameters: Parameters, trials: Trials, lapse: Floats32, rng: np.random.Generator
+    ) -> tuple[Floats32, Floats32] | None:
+        """Draw each point's hidden state, given all the responses, if the model sums one out.
+
+        Returns the beliefs (trials, categories, points) and the alignment (trials, points) that
+        go with it. `lapse` is (trials, points).
+        """
+        return None
 
 
 def zeros(*shape: int) -> Floats32:

@@ -91,9 +91,8 @@ class Coding:
                 f"the features have more than {MAX_INPUTS} scales and levels in all "
                 f"({widest.column} has {widest.width})"
             )
-        values = set(categories).union(
-            *(columns[name] for name in ("category", "feedback", "response") if name in columns)
-        )
+        labelled = ("category", "feedback", "ruled_out", "response")
+        values = set(categories).union(*(columns[name] for name in labelled if name in columns))
         labels = sorted({str(value) for value in values if not is_empty(value)})
         if not 2 <= len(labels) <= MAX_CATEGORIES:
             raise ModelError(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from catlab.models import ModelError
-from catlab.models.base import Model, Step
+from catlab.models.base import Floats32, Model, Step, zeros
 from catlab.models.coding import NONE, Coding
 from catlab.models.priors import Choice, Parameters, Prior
 from catlab.models.trials import Trials
@@ -58,6 +58,22 @@ class AnyMapping(Model):
             response=chosen.astype(np.int32),
         )
         self.model.learn(inner, relabelled, t, NONE)
+
+    def draw_hidden(
+        self, parameters: Parameters, trials: Trials, lapse: Floats32, rng: np.random.Generator
+    ) -> tuple[Floats32, Floats32] | None:
+        belief = zeros(len(trials), len(trials.coding.categories), lapse.shape[1])
+        alignment, response = zeros(*lapse.shape), trials.response[: trials.played]
+        for number, category_of_key in enumerate(_mappings(trials.coding).argsort(axis=1)):
+            if (own := parameters["mapping"] == number).any():
+                chosen = trials.answered(
+                    np.where(response == NONE, NONE, category_of_key[response])
+                )
+                values = {name: value[own] for name, value in parameters.items()}
+                if not (drawn := self.model.draw_hidden(values, chosen, lapse[:, own], rng)):
+                    return None
+                belief[..., own], alignment[:, own] = drawn[0][:, category_of_key], drawn[1]
+        return belief, alignment
 
 
 def _mappings(coding: Coding) -> np.ndarray:

@@ -1,19 +1,16 @@
 """Simulated people, many at once."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from catlab.models import ModelError
-from catlab.models.base import Model
+from catlab.models.base import Model, zeros
 from catlab.models.coding import NONE, Coding
-from catlab.models.engine.run import SIMULATE, Trace, trace
+from catlab.models.engine.loop import SIMULATE, lapse_when_tired
+from catlab.models.engine.run import Trace, trace
+from catlab.models.inference import Posterior
 from catlab.models.priors import Parameters, parameters_at
 from catlab.models.registry import get_model
 from catlab.models.trials import Trials
-
-if TYPE_CHECKING:
-    from catlab.models.inference import Posterior
 
 Simulation = Trace
 
@@ -25,7 +22,7 @@ def draw_parameters(
     rng: np.random.Generator,
     preset: str | None = None,
 ) -> Parameters:
-    """Parameters from the prior, or a preset's for everyone."""
+    """Draw each person's parameters from the prior, or give everyone a preset's."""
     model = get_model(model)
     priors = model.priors(coding)
     drawn = parameters_at(priors, rng.random((len(priors), people)))
@@ -46,10 +43,11 @@ def simulate(
     *,
     keep_played: bool = False,
 ) -> Simulation:
-    """One person for each value of the parameters, all on the same trials.
+    """Simulate one person for each value of the parameters, all on the same trials.
 
-    Played trials that had no response have none here either. With `keep_played`, everyone
-    makes the recorded responses, and only the trials still to come are simulated.
+    Everyone is told what `trials` records, whatever they answer: where one answer was ruled out,
+    that same one is. Played trials that had no response have none here either. With `keep_played`,
+    everyone makes the recorded responses, and only the trials still to come are simulated.
     """
     model = get_model(model)
     needed = model.priors(trials.coding)
@@ -65,6 +63,21 @@ def simulate(
     return trace(model, trials, values, response, uniforms)
 
 
-def simulate_posterior(posterior: "Posterior", people: int, rng: np.random.Generator) -> Simulation:
-    """Fresh runs through a person's trials, by people who are like them."""
-    return simulate(posterior.model, posterior.trials, posterior.draw(people, rng), rng)
+def simulate_posterior(posterior: Posterior, people: int, rng: np.random.Generator) -> Simulation:
+    """Draw from the posterior predictive: fresh runs through one person's trials.
+
+    Hidden state that the likelihood sums out, such as a rule, comes from the posterior too.
+    """
+    model, trials, parameters = posterior.model, posterior.trials, posterior.draw(people, rng)
+    lapse = parameters.get("lapse", 0) + zeros(len(trials), people)
+    if model.tires:
+        elapsed = np.arange(1, len(trials) + 1)[:, None] / len(trials)
+        lapse = lapse_when_tired(lapse, parameters["fatigue"], parameters["onset"], elapsed)
+    if not (drawn := model.draw_hidden(parameters, trials, lapse, rng)):
+        return simulate(model, trials, parameters, rng)
+    belief, alignment = drawn
+    probability = belief + lapse[:, None] * (1 / belief.shape[1] - belief)
+    passed = probability[:, :-1].cumsum(axis=1) <= rng.random((len(trials), 1, people))
+    response = passed.sum(axis=1, dtype=np.int32)
+    response[np.flatnonzero(trials.response[: trials.played] == NONE)] = NONE
+    return Simulation(probability, alignment, response)

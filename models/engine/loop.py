@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from catlab.models.base import Floats32, Signal, Step
 from catlab.models.coding import NONE
-from catlab.models.engine.kernels import ONE, ZERO, kernel
+from catlab.models.engine.kernels import ONE, TINY, ZERO, equation, fill, kernel
 
 SIMULATE = -2  # in place of a response: draw one
 
@@ -20,13 +20,14 @@ _BEST_GUESS, _PROBABILITIES = int(Signal.BEST_GUESS), int(Signal.PROBABILITIES)
 _NOTHING = int(Signal.NOTHING)
 _TIE = np.float32(1e-6)  # beliefs closer than this differ only by rounding
 LEAST_PROBABILITY = np.float32(1e-9)
-_TRIALS_A_PRODUCT = 32  # a double holds this many of the least probability
+TRIALS_A_PRODUCT = 32  # a double holds this many of the least probability
 
 
 class Job(NamedTuple):
     """What the loop reads and writes besides the model's state."""
 
     feedback: NDArray[np.int32]  # (planned trials,)
+    ruled_out: NDArray[np.int32]
     response: NDArray[np.int32]  # (trials,): a category, NONE or SIMULATE
     signal: int
     lapse: Floats32  # on the first trial
@@ -42,8 +43,10 @@ class Job(NamedTuple):
     responses: NDArray[np.int32]
 
 
-def stretches(trials: int) -> int:
-    return trials // _TRIALS_A_PRODUCT + 1
+@equation
+def lapse_when_tired(lapse: Any, fatigue: Any, onset: Any, elapsed: Any) -> Any:
+    """The rate of guesses once the share `elapsed` of the run has passed."""
+    return lapse + (ONE - lapse) * (fatigue * np.maximum(elapsed - onset, ZERO) / (ONE - onset))
 
 
 @kernel
@@ -54,12 +57,11 @@ def _respond(job: Job, step: Step, t: int) -> None:
     chance = ONE / np.float32(categories)
     made, elapsed = job.response[t], np.float32((t + 1) / len(job.feedback))
     for p in range(len(job.fatigue)):
-        tired = job.fatigue[p] * max(elapsed - job.onset[p], ZERO) / (ONE - job.onset[p])
-        lapse[p] = job.lapse[p] + (ONE - job.lapse[p]) * tired
+        lapse[p] = lapse_when_tired(job.lapse[p], job.fatigue[p], job.onset[p], elapsed)
     for p in range(points):
         response[p] = categories - 1 if made == SIMULATE else made
     if made >= 0:
-        likelihood = job.likelihood[t // _TRIALS_A_PRODUCT]
+        likelihood = job.likelihood[t // TRIALS_A_PRODUCT]
         for p in range(points):
             probability = belief[made, p] + lapse[p] * (chance - belief[made, p])
             likelihood[p] *= max(probability, LEAST_PROBABILITY)
@@ -86,8 +88,10 @@ def _teach(job: Job, step: Step, t: int) -> None:
     categories, points = belief.shape
     taught = job.feedback[t]
     for p in range(points):
-        step.strength[p] = job.self_weight[p] if taught == NONE else ONE
-    if taught != NONE or job.signal == _NOTHING:
+        step.strength[p] = ONE if step.has_feedback[t] else job.self_weight[p]
+    if taught == NONE and step.has_feedback[t]:
+        _rule_out(belief, job.ruled_out[t], target, job.spare[0])
+    elif taught != NONE or job.signal == _NOTHING:
         for c in range(categories):
             for p in range(points):
                 target[c, p] = ONE if c == taught else ZERO
@@ -101,6 +105,20 @@ def _teach(job: Job, step: Step, t: int) -> None:
         for c in range(categories):
             for p in range(points):
                 target[c, p] = ONE if response[p] == np.int32(c) else ZERO
+
+
+@equation
+def _rule_out(belief: Floats32, wrong: int, target: Floats32, total: Floats32) -> None:
+    """Bayes' rule. If all the belief was in the wrong category, the others share equally."""
+    categories, points = belief.shape
+    fill(total, ZERO)
+    for c in range(categories):
+        for p in range(points):
+            target[c, p] = ZERO if c == wrong else max(belief[c, p], TINY)
+            total[p] += target[c, p]
+    for c in range(categories):
+        for p in range(points):
+            target[c, p] /= total[p]
 
 
 @kernel
@@ -129,11 +147,13 @@ def _best_guess(
 
 
 def trial_loop(predict: Callable[..., None], learn: Callable[..., None]) -> Callable[..., None]:
+    """The loop over trials for one model, in plain Python."""
+
     def loop(state: Any, step: Step, job: Job) -> None:
         for t in range(len(job.response)):
             predict(state, step, t)
             _respond(job, step, t)
-            if job.feedback[t] != NONE or job.response[t] != NONE:
+            if step.has_feedback[t] or job.response[t] != NONE:
                 _teach(job, step, t)
                 learn(state, step, t, job.feedback[t])
 
@@ -142,6 +162,7 @@ def trial_loop(predict: Callable[..., None], learn: Callable[..., None]) -> Call
 
 @cache
 def compiled_loop(predict: Callable[..., None], learn: Callable[..., None]) -> Callable[..., None]:
+    """The same loop, compiled together with the model's equations."""
     # numba names a cache after the function and checks only this file for changes. So the name
     # is made from all the source that goes into the loop.
     source = b"".join(file.read_bytes() for file in sorted(_source_files(predict, learn)))

@@ -10,18 +10,12 @@ from numpy.typing import NDArray
 
 from catlab.models import ModelError
 from catlab.models.base import Floats32, Model, Step, zeros
-from catlab.models.engine.loop import SIMULATE, Job, compiled_loop, stretches, trial_loop
+from catlab.models.engine.loop import TRIALS_A_PRODUCT, Job, compiled_loop, trial_loop
 from catlab.models.priors import Parameters
 from catlab.models.trials import Trials
 
-__all__ = ["SIMULATE", "Trace", "chunks", "log_likelihood", "trace"]
-
 COMPILED_CHUNK = 1024
 PYTHON_CHUNK = 4096
-
-# glibc returns freed memory to the system until it has once freed a block as large. Asking for
-# it again, for every trace, would take a tenth of a fit's time. This block is never touched.
-np.empty(30_000_000, dtype=np.uint8)
 
 
 class Trace(NamedTuple):
@@ -33,6 +27,7 @@ class Trace(NamedTuple):
 
 
 def chunks(model: Model, parameters: Parameters) -> Iterator[tuple[slice, Parameters]]:
+    """Split the points into batches, each with its place among them."""
     size = COMPILED_CHUNK if model.compiled else PYTHON_CHUNK
     for first in range(0, len(next(iter(parameters.values()))), size):
         part = slice(first, first + size)
@@ -53,7 +48,10 @@ def trace(
     response: NDArray[np.int32],
     uniforms: Floats32 | None = None,
 ) -> Trace:
-    """Follow as many trials as `response` has. Where it says SIMULATE, `uniforms` decide."""
+    """Run the model through as many trials as `response` has, and record its predictions.
+
+    Where `response` says SIMULATE, `uniforms` decide.
+    """
     traces = []
     for part, chunk in chunks(model, parameters):
         draws = None if uniforms is None else uniforms[:, part].copy()
@@ -82,9 +80,11 @@ def _run(
         response=np.empty(points, dtype=np.int32),
         target=zeros(categories, points),
         strength=zeros(points),
+        has_feedback=trials.taught,
     )
     job = Job(
         trials.feedback,
+        trials.ruled_out,
         response,
         int(model.signal),
         lapse,
@@ -92,7 +92,7 @@ def _run(
         onset=parameters["onset"] if model.tires else empty,
         self_weight=parameters.get("self_weight", zero) if model.self_trains else zero,
         uniforms=zeros(0, points) if uniforms is None else uniforms,
-        likelihood=np.ones((stretches(len(response)), points)),
+        likelihood=np.ones((len(response) // TRIALS_A_PRODUCT + 1, points)),
         spare=zeros(2, points),
         probabilities=np.empty((recorded, categories, points), dtype=np.float32),
         alignments=np.empty((recorded, points), dtype=np.float32),

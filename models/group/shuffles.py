@@ -73,7 +73,7 @@ def self_training_evidence(trials: Trials, fits: Fits | None = None) -> SelfTrai
 def _interchangeable(trials: Trials) -> NDArray[np.intp]:
     """A number for each played trial: the same for one stimulus in one stretch without feedback."""
     played = slice(trials.played)
-    taught = trials.feedback[played] != NONE
+    taught = trials.taught[played]
     alone = np.where(taught | (trials.response[played] == NONE), np.arange(trials.played), -1)
     keys = np.column_stack([alone, taught.cumsum(), trials.round[played], trials.inputs[played]])
     return np.unique(keys, axis=0, return_inverse=True)[1].ravel()

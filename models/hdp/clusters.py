@@ -30,6 +30,7 @@ Doubles = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 UNSEEN = -2  # in place of a label: the item is predicted, but teaches nothing
+ANY_BUT = -3  # the label ANY_BUT - j says only that the item is not of category j
 SCALE_VARIANCE = 1 / 3  # that of an even spread from -1 to 1
 MAX_CLUSTERS = 200
 _SIZE, _DRAWS, _MEMBERS = 0, 1, 2  # a cluster's row: these, a count a category, a sum an input
@@ -44,7 +45,7 @@ class Process(NamedTuple):
 
 class Observations(NamedTuple):
     inputs: NDArray[np.float32]  # (items, coded columns)
-    label: Integers  # a category, NONE if it must be inferred, or UNSEEN
+    label: Integers  # a category, NONE if it must be inferred, UNSEEN, or ANY_BUT less one
     round: Integers  # each round has new categories, and keeps the clusters
 
 
@@ -77,7 +78,8 @@ def log_densities(
     items, inputs = seen.inputs.shape
     categories, observed = len(coding.categories), int((seen.label != UNSEEN).sum())
     room = min(observed, MAX_CLUSTERS) + 1
-    children = particles * room * 2 * (categories if (seen.label == NONE).any() else 1)
+    inferred = (seen.label == NONE) | (seen.label <= ANY_BUT)
+    children = particles * room * 2 * (categories if inferred.any() else 1)
     old, new = (
         _Particles(
             np.zeros((particles, room, _MEMBERS + categories + inputs), dtype=np.float32),
@@ -239,8 +241,9 @@ def _filter(
         label = seen.label[t]
         count: Any = np.int64(0)
         for j in range(categories):
+            possible = label in (j, NONE) or (label <= ANY_BUT and label != ANY_BUT - j)
             for p in range(alive):
-                listed = count if label in (j, NONE) else -1
+                listed = count if possible else -1
                 joint, listed = _joint(alpha, sharing, old, p, j, work, listed)
                 densities[t, j] += joint
                 count = max(count, listed)

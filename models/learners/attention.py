@@ -4,7 +4,8 @@ Bröker, Love & Dayan (2022) describe it in words; the equation is ours:
 
     a = sigmoid(6 (E / threshold + head_start - 1))
 
-E sums, over trials with feedback, one minus the belief in the label that was taught.
+E sums, over trials with feedback, one minus the belief in the label that was taught. Told
+only "wrong", the learner expects that error over the labels that are left.
 """
 
 from typing import NamedTuple
@@ -13,7 +14,7 @@ import numpy as np
 
 from catlab.models.base import Floats32, Model, Step, zeros
 from catlab.models.coding import Coding
-from catlab.models.engine.kernels import ONE, equation, exp
+from catlab.models.engine.kernels import ONE, equation, exp, fill
 from catlab.models.priors import LogUniform, MostlySmall, Parameters, Prior
 
 STEEPNESS = np.float32(6)
@@ -62,10 +63,15 @@ def report_alignment(attention: Attention, step: Step) -> None:
 
 
 @equation
-def shift_attention(attention: Attention, step: Step, taught: int) -> None:
+def shift_attention(attention: Attention, step: Step, error: Floats32) -> None:
+    """Add a trial's error to E, and update `a`. `error` is room to work in."""
     share, progress, per_error = attention
+    fill(error, ONE)
+    for c in range(len(step.belief)):
+        for p in range(len(progress)):
+            error[p] -= step.target[c, p] * step.belief[c, p]
     for p in range(len(progress)):
-        progress[p] += (ONE - step.belief[taught, p]) * per_error[p]
+        progress[p] += error[p] * per_error[p]
     for p in range(len(progress)):
         share[SUBTLE, p] = ONE / (ONE + exp(STEEPNESS * (ONE - progress[p])))
         share[SALIENT, p] = ONE - share[SUBTLE, p]

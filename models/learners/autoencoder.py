@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from catlab.models.base import Floats32, Model, Step, zeros
-from catlab.models.coding import NONE, Coding
+from catlab.models.coding import Coding
 from catlab.models.engine.kernels import ONE, equation, exp, softmax
 from catlab.models.prior_experience.pretraining import PRETRAININGS, represent
 from catlab.models.priors import Choice, LogUniform, Parameters, Prior
@@ -108,6 +108,6 @@ class Autoencoder(Model):
             for i in range(size):
                 for p in range(points):
                     state.weights[c, i, p] += change[p] * state.hidden[i, p]
-            if taught != NONE:
+            if step.has_feedback[t]:
                 for p in range(points):
                     state.bias[c, p] += BIAS_RATE * change[p]

@@ -18,7 +18,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from catlab.models.base import Floats32, Step, zeros
-from catlab.models.coding import NONE
 from catlab.models.engine.kernels import ZERO, equation, fill, softmax
 from catlab.models.learners.attention import (
     Attention,
@@ -95,8 +94,8 @@ class Delta(SwitchingLearner):
                 if x != 0:
                     for p in range(points):
                         state.weights[c, i, p] += change[p] * share[p] * x
-            if taught != NONE:
+            if step.has_feedback[t]:
                 for p in range(points):
                     state.bias[c, p] += BIAS_RATE * change[p]
-        if taught != NONE:
-            shift_attention(state.attention, step, taught)
+        if step.has_feedback[t]:
+            shift_attention(state.attention, step, state.spare)

@@ -5,8 +5,9 @@
     q_c = P(x | c) ^ beta / sum_d P(x | d) ^ beta
 
 A new round has new categories and keeps the clusters. An item without feedback joins the clusters
-with its category inferred. The parameters of the process take a few levels each, so that a fit
-runs one particle filter for each combination, however many points it tries.
+with its category inferred, as does one for which an answer was ruled out. The parameters of the
+process take a few levels each, so that a fit runs one particle filter for each combination,
+however many points it tries.
 """
 
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from numpy.typing import NDArray
 from catlab.models import ModelError
 from catlab.models.base import Floats32, Model, Signal, Step
 from catlab.models.coding import NONE, Coding
-from catlab.models.hdp.clusters import UNSEEN, Observations, Process, log_densities
+from catlab.models.hdp.clusters import ANY_BUT, UNSEEN, Observations, Process, log_densities
 from catlab.models.priors import Choice, Floats, LogUniform, Parameters, Prior
 from catlab.models.trials import Trials
 
@@ -109,8 +110,10 @@ class Hdp(Model):
 
     def _labels(self, trials: Trials) -> NDArray[np.int64]:
         missed = (np.arange(len(trials)) < trials.played) & (trials.response == NONE)
-        ignored = (trials.feedback == NONE) & (missed | (not self.self_trains))
-        return np.where(ignored, UNSEEN, trials.feedback).astype(np.int64)
+        ignored = ~trials.taught & (missed | (not self.self_trains))
+        wrong = trials.taught & (trials.feedback == NONE)
+        label = np.where(wrong, ANY_BUT - trials.ruled_out, trials.feedback)
+        return np.where(ignored, UNSEEN, label).astype(np.int64)
 
 
 class UnsharedHdp(Hdp):

@@ -83,5 +83,5 @@ class Prototype(SwitchingLearner):
                 prototype = state.prototypes[c, i]
                 for p in range(points):
                     prototype[p] += rate[p] * share[p] * (x - prototype[p])
-        if taught != NONE:
-            shift_attention(state.attention, step, taught)
+        if step.has_feedback[t]:
+            shift_attention(state.attention, step, state.spare)

@@ -5,7 +5,8 @@ who has not yet changed does so with probability `change_rate`, to any rule. Not
 without feedback. The model is ours, and is a null against which learning is judged.
 
 The rule in use is hidden, and is summed out exactly: the state is a belief over rules, updated
-by each response. Drawing responses from that belief, one by one, is the same as drawing a rule.
+by each response. Drawing responses from that belief, one by one, is the same as drawing a rule
+from the prior. To replicate one person, `draw_hidden` draws their rules from the posterior.
 """
 
 from collections.abc import Iterator
@@ -15,11 +16,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax, xlog1py, xlogy
 
 from catlab.models.base import Floats32, Model, Signal, Step, zeros
 from catlab.models.coding import NONE, Coding, Feature
-from catlab.models.engine.kernels import ONE, TINY, ZERO, equation, fill
-from catlab.models.priors import LogUniform, Parameters, Prior
+from catlab.models.engine.kernels import HALF, ONE, TINY, ZERO, equation, fill
+from catlab.models.priors import Floats, LogUniform, Parameters, Prior
 from catlab.models.trials import Trials
 
 BOUNDARIES = np.linspace(-0.75, 0.75, 7)  # on a scale that runs from -1 to 1
@@ -52,8 +54,7 @@ class Rule(Model):
     def start(self, parameters: Parameters, trials: Trials) -> State:
         answers, prior, subtle = list_rules(trials)
         points = len(parameters["lapse"])
-        unchanged = prior[:, None] / 2 + zeros(points)
-        unchanged[0] = 1 / 2
+        unchanged = _first_rule(prior)[:, None] + zeros(points)
         return State(
             answers,
             prior,
@@ -86,8 +87,43 @@ class Rule(Model):
     def learn(state: State, step: Step, t: int, taught: int) -> None:
         if step.response[0] != NONE:
             _weigh_rules(state, step, t)
-        if taught != NONE:
+        if step.has_feedback[t]:
             _allow_change(state)
+
+    def draw_hidden(
+        self, parameters: Parameters, trials: Trials, lapse: Floats32, rng: np.random.Generator
+    ) -> tuple[Floats32, Floats32]:
+        """Draw the time of change, then the rules before and after it."""
+        answers, prior, subtle = list_rules(trials)
+        every, chance = np.arange(len(trials)), 1 / len(trials.coding.categories)
+        made = answers[every, :, trials.response]
+        made[trials.response == NONE] = chance  # alike under every rule
+        # The first rule's last trial has feedback, or else is the last of all.
+        lasts = np.append(np.flatnonzero(trials.taught[:-1]), every[-1])
+        rules = np.empty(lapse.shape, dtype=np.intp)
+        for p, rate in enumerate(parameters["change_rate"]):
+            likelihood = np.maximum(made + lapse[:, p, None] * (chance - made), TINY)
+            so_far = np.log(likelihood).cumsum(axis=0, dtype=float)[lasts]
+            first, log_first = _posterior(_first_rule(prior), so_far)
+            second, log_second = _posterior(prior, so_far[-1] - so_far)
+            log_time = xlog1py(np.arange(len(lasts)), -rate) + xlogy(lasts < every[-1], rate)
+            time = rng.choice(len(lasts), p=softmax(log_time + log_first + log_second))
+            before, after = (rng.choice(len(prior), p=rule[time]) for rule in (first, second))
+            rules[:, p] = np.where(every <= lasts[time], before, after)
+        return answers[every[:, None], rules].swapaxes(1, 2), subtle[rules].astype(np.float32)
+
+
+def _first_rule(prior: Floats32) -> Floats32:
+    return np.append(HALF, HALF * prior[1:])
+
+
+def _posterior(prior: Floats32, log_likelihood: Floats) -> tuple[Floats, Floats]:
+    """For each row of (times, rules): the probability of each rule, and the log evidence."""
+    possible = np.where(prior > 0, log_likelihood, -np.inf)
+    peak = possible.max(axis=1)
+    joint = prior * np.exp(possible - peak[:, None])
+    evidence = joint.sum(axis=1)
+    return joint / evidence[:, None], peak + np.log(evidence)
 
 
 @equation
@@ -168,7 +204,8 @@ def _mappings(regions: Floats32, trials: Trials, *, distinct: bool) -> NDArray[n
     if len(labels) ** count <= MAX_MAPPINGS:
         every = product(labels, repeat=count)
         return np.array([mapping for mapping in every if len(set(mapping)) > 1 or count == 1])
-    shown = trials.feedback[: trials.played, None] == labels
-    taught = (regions[: trials.played].T @ shown).argmax(axis=1)
+    shown, wrong = (told[:, None] == labels for told in (trials.feedback, trials.ruled_out))
+    support = (shown - wrong / (len(labels) - 1))[: trials.played]
+    taught = (regions[: trials.played].T @ support).argmax(axis=1)
     sample = np.random.default_rng(0).integers(len(labels), size=(MAX_MAPPINGS // 8, count))
     return np.vstack([taught, sample])

@@ -7,7 +7,7 @@ With mu_jf the distance of cluster j from the stimulus on feature f, and m the m
     C_k       = w_mk H_out
     q         = softmax(d C)
 
-If the target is not the best guess, a cluster is recruited on the stimulus, and becomes m. Then
+If the target excludes the best guess, a cluster is recruited on the stimulus, and becomes m. Then
 
     position_m += eta strength (x - position_m)
     lambda_f   += eta strength exp(-lambda_f mu_mf) (1 - lambda_f mu_mf)
@@ -57,6 +57,7 @@ class State(NamedTuple):
     winning: Floats32  # log H_m
     rivalry: Floats32  # sum_j (H_j / H_m)^beta
     output: Floats32  # H_out
+    best_allowed: Floats32  # the highest belief in a category that the target allows
     spare: Floats32
 
 
@@ -116,6 +117,7 @@ class Sustain(Model):
             winning=zeros(points),
             rivalry=zeros(points),
             output=zeros(points),
+            best_allowed=zeros(points),
             spare=zeros(points),
         )
 
@@ -209,15 +211,16 @@ def _compete(state: State) -> None:
 def _recruit(state: State, step: Step, t: int) -> None:
     """Add a cluster for each point that has none or was surprised. It wins, with H_m = 1."""
     categories, points = step.belief.shape
-    surprise = state.spare
-    fill(surprise, ZERO)
+    best, best_allowed = state.spare, state.best_allowed
+    fill(best, ZERO)
+    fill(best_allowed, ZERO)
     for k in range(categories):
-        for rival in range(categories):
-            for p in range(points):
-                lead = step.belief[rival, p] - step.belief[k, p]
-                surprise[p] += ONE if (step.target[k, p] == ONE) & (lead > MARGIN) else ZERO
+        for p in range(points):
+            belief = step.belief[k, p]
+            best[p] = max(best[p], belief)
+            best_allowed[p] = max(best_allowed[p], belief if step.target[k, p] > 0 else ZERO)
     for p in range(points):
-        if step.strength[p] > 0 and (surprise[p] > 0 or state.clusters[p] == 0):
+        if step.strength[p] > 0 and (best[p] - best_allowed[p] > MARGIN or state.clusters[p] == 0):
             j = state.winner[p] = state.clusters[p]
             state.clusters[p] += 1
             state.most_clusters[0] = max(state.most_clusters[0], j + 1)
