@@ -1,6 +1,6 @@
-"""Everything that the models say about one person, as data that JSON can hold."""
+"""Fitting one person: the one path that the worker, the commands and the API all take."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,18 +14,22 @@ from catlab.models.alignment import (
     alignment_at_the_time,
     alignment_in_hindsight,
 )
+from catlab.models.base import Model
 from catlab.models.coding import NONE
 from catlab.models.forecast import final_accuracy, forecast, forecast_at_withdrawal
+from catlab.models.group.predictive import predictive_curves
+from catlab.models.group.shuffles import self_training_evidence
+from catlab.models.identifiability import distinct_models, idle_parameters
 from catlab.models.inference import (
     Fits,
     Posterior,
     fit,
-    fit_all,
     half_guessing,
     model_probabilities,
 )
-from catlab.models.registry import STANDARD_MODELS
+from catlab.models.registry import FORECAST_MODELS, LIVE_MODELS, STANDARD_MODELS, get_model
 from catlab.models.sequential import pool, predict_with_evidence
+from catlab.models.summary import FitSummary, ModelFit, Verdict
 from catlab.models.trials import Trials
 
 DECISIVE = 0.9
@@ -33,55 +37,85 @@ DECIMALS = 4
 PREDICTING_POINTS = 512  # replaying all of a slow model's would take longer than its fit
 
 
-def describe(trials: Trials, models: Iterable[str] = STANDARD_MODELS) -> dict[str, Any]:
-    """The full account. Alignment and the forecast do not depend on which models are compared."""
-    return describe_fits(fit_all(models, trials))
-
-
-def describe_fits(fits: Fits) -> dict[str, Any]:
-    if not fits:
+def describe(
+    trials: Trials,
+    models: Iterable[Model | str] = STANDARD_MODELS,
+    live: Sequence[Any] = LIVE_MODELS,
+) -> FitSummary:
+    """Fits and compares `models`. Alignment and the forecast come from the `live` ones alone."""
+    distinct = distinct_models(models, trials)
+    if not distinct:
         raise ModelError("name at least one model to fit")
-    trials = next(iter(fits.values())).trials
-    live = {name: fits.get(name) or fit(name, trials) for name in aligning_models(trials)}
+    fits = {model.name: fit(model, trials) for model in distinct}
+    aligning = {
+        model.name: fits.get(model.name) or fit(model, trials)
+        for model in map(get_model, aligning_models(trials, live))
+    }
     probabilities = model_probabilities(fits)
-    replayed = {name: live.get(name) or fits[name].thinned(PREDICTING_POINTS) for name in fits}
+    replayed = {name: aligning.get(name) or fits[name].thinned(PREDICTING_POINTS) for name in fits}
     ahead = {name: predict_with_evidence({name: replayed[name]}) for name in fits}
     predictions = pool([e for _, e in ahead.values()], [p for p, _ in ahead.values()])
     adequacy = check_adequacy(trials, predictions)
-    guessing = probability_of_guessing({**live, **fits})
+    guessing = probability_of_guessing({**aligning, **fits})
+    curves = predictive_curves(fits)
+    for by_model in (curves["mean"], curves["variance"]):  # a group may hold people they differ for
+        by_model |= {twin: by_model[m.name] for m, twins in distinct.items() for twin in twins}
     return {
         "trials": trials.played,
         "categories": list(trials.coding.categories),
         "models": [
-            {
-                "name": name,
-                "log_evidence": posterior.log_evidence,
-                "probability": probabilities[name],
-                "effective_size": posterior.effective_size,
-                "reliable": posterior.reliable,
-                **_parameters(posterior),
-                "predictions": ahead[name][0].round(DECIMALS).tolist(),
-            }
-            for name, posterior in fits.items()
+            _model_fit(fits[name], same_as, probabilities[name], ahead[name][0])
+            for name, same_as in zip(fits, distinct.values(), strict=True)
         ],
         "predictions": predictions.round(DECIMALS).tolist(),
         "guessing": guessing,
-        "alignment": _alignments(live) if trials.coding.has_subtle else None,
+        "alignment": _alignments(aligning) if trials.coding.has_subtle else None,
         "adequacy": asdict(adequacy),
         "verdict": verdict(fits, adequacy, guessing),
-        "forecast": _forecast(trials),
+        "forecast": _forecast(trials, forecasting_models(live)),
+        "curves": curves,
+        "self_training": self_training_evidence(trials, fits),
     }
 
 
+def _model_fit(
+    posterior: Posterior, same_as: list[str], probability: float, predictions: np.ndarray
+) -> ModelFit:
+    idle, choices = idle_parameters(posterior.model, posterior.trials), posterior.choices()
+    return {
+        "name": posterior.model.name,
+        "same_as": same_as,
+        "log_evidence": posterior.log_evidence,
+        "probability": probability,
+        "effective_size": posterior.effective_size,
+        "reliable": posterior.reliable,
+        "parameters": {
+            name: summary._asdict()
+            for name, summary in posterior.summaries().items()
+            if name not in (*idle, *choices)
+        },
+        "choices": {name: options for name, options in choices.items() if name not in idle},
+        "predictions": predictions.round(DECIMALS).tolist(),
+    }
+
+
+def forecasting_models(live: Sequence[Model | str]) -> tuple[Any, ...]:
+    """Adds to the live learners the other ways in which a person may be responding."""
+    others = (name for name in FORECAST_MODELS if name == "guess" or name not in LIVE_MODELS)
+    return tuple(dict.fromkeys([*live, *others]))
+
+
 def probability_of_guessing(fits: Fits) -> float:
+    """Gives the probability of `guess`, at even odds beforehand against the rest together."""
     return model_probabilities(fits, half_guessing(fits))["guess"]
 
 
-def verdict(fits: Fits, adequacy: Adequacy, guessing: float) -> dict[str, Any]:
-    """What can be said, in a sentence, and the models that remain plausible."""
+def verdict(fits: Fits, adequacy: Adequacy, guessing: float) -> Verdict:
+    """Says in a sentence what can be concluded, and lists the models that remain plausible."""
     ranked = sorted(model_probabilities(fits).items(), key=lambda item: -item[1])
     needed = int(np.searchsorted(np.cumsum([p for _, p in ranked]), DECISIVE)) + 1
     plausible = [name for name, _ in ranked[:needed]]
+    kind: Any
     if (fits[plausible[0]].trials.response == NONE).all():
         kind, text = "no_data", "There are no responses to fit."
     elif not adequacy.adequate:
@@ -114,10 +148,10 @@ def _alignments(fits: Fits) -> dict[str, Any]:
     }
 
 
-def _forecast(trials: Trials) -> dict[str, Any] | None:
+def _forecast(trials: Trials, models: tuple[Any, ...]) -> dict[str, Any] | None:
     """The forecast at withdrawal, beside what happened; before then, the forecast for now."""
     at_withdrawal = forecast_at_withdrawal(trials)
-    latest = at_withdrawal or forecast(trials)
+    latest = at_withdrawal or forecast(trials, models)
     if latest is None:
         return None
     observed = final_accuracy(trials) if at_withdrawal else None
@@ -125,4 +159,5 @@ def _forecast(trials: Trials) -> dict[str, Any] | None:
 
 
 def listed(band: Band) -> dict[str, list[float]]:
+    """Rounds a band into lists that JSON can hold."""
     return {name: values.round(DECIMALS).tolist() for name, values in band._asdict().items()}

@@ -60,11 +60,6 @@ class FitSummary(TypedDict):
     self_training: SelfTrainingEvidence | None
 
 
-def public_name(model: str) -> str:
-    """Names a model without the folders of its file, which are nobody's business."""
-    return model.rpartition("/")[2]
-
-
 def log_evidence_of(fit: FitSummary) -> dict[str, float]:
     """Gives the log evidence under every model that was named."""
     return {

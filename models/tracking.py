@@ -38,9 +38,9 @@ class Track:
 
 
 def track(
-    trials: Trials, models: Iterable[str] = LIVE_MODELS, earlier: Track | None = None
+    trials: Trials, models: Iterable[Any] = LIVE_MODELS, earlier: Track | None = None
 ) -> Track:
-    """Settles for a smaller sample until the run is complete.
+    """Fits the live models, settling for a smaller sample until the run is complete.
 
     Given the same person's `earlier` track, it saves time by reweighting those samples.
     """
@@ -60,4 +60,4 @@ def _reweighted(earlier: Posterior, trials: Trials) -> Posterior:
     sample = Sample(shares, log_base, likelihoods, weights, log_evidence, effective_size(weights))
     posterior = Posterior(kept.model, trials, sample)
     vars(posterior)["parameters"] = kept.parameters  # fills its cache: the points are the same
-    return posterior if posterior.reliable else fit(kept.model.name, trials, QUICK)
+    return posterior if posterior.reliable else fit(kept.model, trials, QUICK)

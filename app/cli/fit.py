@@ -1,5 +1,9 @@
+"""catlab fit"""
+
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -7,43 +11,61 @@ from catlab.app.cli.model_options import fitting_jobs_option, layout_options, ou
 from catlab.app.progress import working
 
 if TYPE_CHECKING:
-    from catlab.app.data.tables.layout import Layout
+    from catlab.app.data.dataset import Dataset
+
+
+def dataset_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the `dataset` that its files and options describe, and what fitting needs."""
+
+    @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+    @click.option(
+        "--study",
+        help="The built-in study or study file that a bare table came from, for its rules, models "
+        "and ranges. For an export, only its [analysis] table is used.",
+    )
+    @click.option(
+        "--exclude",
+        metavar="RULE[=N]",
+        multiple=True,
+        help="Exclude by incomplete, warnings, same_key, alternation or gap; repeat for each.",
+    )
+    @click.option(
+        "--models",
+        metavar="A,B",
+        help="Names or files.  [default: the study's, or the standard set]",
+    )
+    @out_folder_option
+    @fitting_jobs_option
+    @layout_options
+    @wraps(command)
+    def with_dataset(files: Any, study: str | None, exclude: Any, layout: Any, **rest: Any) -> None:
+        with working("Reading the data"):
+            from catlab.app.data.from_files import load_dataset
+            from catlab.app.design import load_study
+
+            dataset = load_dataset(files, load_study(study) if study else None, layout, exclude)
+        for note in dataset.notes:
+            click.echo(note, err=True)
+        command(dataset, **rest)
+
+    return with_dataset
 
 
 @click.command("fit")
-@click.argument("file", type=click.Path(exists=True, path_type=Path))
-@click.option("--models", metavar="A,B", help="Model names or files.  [default: the standard set]")
-@out_folder_option
-@fitting_jobs_option
-@layout_options
-def command(file: Path, models: str | None, out: Path, jobs: int | None, layout: "Layout") -> None:
-    """Fit learning models to FILE: a trial table, or an export's folder or zip."""
-    with working("Reading the table"):
-        from catlab.app.data.tables.trials import read_trials
-        from catlab.app.fitting.output import findings, save_fit, show
-        from catlab.app.fitting.results import fit_table
-        from catlab.app.fitting.workers import fitting_workers
-
-        table = read_trials(file, layout)
-    for note in table.notes:
-        click.echo(note, err=True)
+@dataset_options
+def command(dataset: "Dataset", models: str | None, out: Path, jobs: int | None) -> None:
+    """Fit learning models to FILES: trial tables, a folder of them, or an export."""
     out.mkdir(parents=True, exist_ok=True)
     with working("Fitting and comparing"):
-        chosen = _exported_models(file) if models is None else models
-        results = fit_table(table.rows, chosen, fitting_workers(jobs))
-        save_fit(results, [*table.notes, *results.notes], out)
+        from catlab.app.fitting.output import show
+        from catlab.app.fitting.results import fit_dataset
+        from catlab.app.fitting.workers import fitting_workers
+
+        results = fit_dataset(dataset, models, fitting_workers(jobs))
+        results.save(out)
     for note in results.notes:
-        click.echo(note, err=True)
+        if note not in dataset.notes:
+            click.echo(note, err=True)
     columns = ["model", "log_bayes_factor", "best_for", "frequency", "protected_exceedance"]
-    click.echo(
-        "\n".join([show(results.comparison[columns]), "", *findings(results), f"Wrote {out}"])
-    )
-
-
-def _exported_models(file: Path) -> tuple[str, ...] | None:
-    """The models that an exported study compares. An export never gets to name a file to run."""
-    from catlab.app.data.export.reading import exported_studies
-
-    studies = exported_studies(file)
-    named = studies[max(studies)].models.compare if studies else None
-    return tuple(name for name in named or () if ".py" not in name) or None
+    lines = [show(results.comparison[columns]), "", *results.findings(), f"Wrote {out}"]
+    click.echo("\n".join(lines))

@@ -1,4 +1,4 @@
-"""What every analysis is given, whether it came from the store, an export or a bare table."""
+"""The people and trials that every fit and analysis is given, from the store or from files."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,10 +7,11 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from catlab.app.data.fitted import Fitted
 from catlab.app.design import Study
 from catlab.app.design.analysis import Analysis
+from catlab.app.design.plans import Design
 from catlab.app.store.headcount import PILOT, PLAYING, Headcount
+from catlab.models.summary import FitSummary
 
 TRIAL_TASK = "categorize"
 T = TypeVar("T")
@@ -20,18 +21,23 @@ T = TypeVar("T")
 class Dataset:
     """`participants` has a row for everyone who did not withdraw, with at least `participant`,
     `condition`, `simulated`, `excluded` and `exclusion_reason`. `tasks` holds their rows, by kind
-    of phase. `studies` holds the study's settings by version, where they are known."""
+    of phase. `designs` holds the study's design by version, where it is known."""
 
     name: str
     participants: pd.DataFrame
     tasks: Mapping[str, pd.DataFrame]
-    studies: Mapping[int, Study] = field(default_factory=dict)
+    designs: Mapping[int, Design] = field(default_factory=dict)
     withdrawn_count: int = 0
     erased_count: int = 0
     notes: Sequence[str] = ()  # what was assumed in reading it
-    fits: Mapping[str, Fitted] = field(default_factory=dict)  # of usable people alone
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)  # stated, of scales
+    fits: Mapping[str, FitSummary] = field(default_factory=dict)  # of usable people alone
     fits_due: int = 0  # usable people whom the fit worker has yet to catch up with
     results: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def studies(self) -> dict[int, Study]:
+        return {version: design.study for version, design in self.designs.items()}
 
     @property
     def study(self) -> Study | None:
@@ -74,7 +80,7 @@ class Dataset:
         """Whether anyone usable did this task."""
         return task in self.tasks and bool(self._is_usable(task).any())
 
-    def fits_of(self, people: Iterable[str]) -> dict[str, Fitted]:
+    def fits_of(self, people: Iterable[str]) -> dict[str, FitSummary]:
         return {who: self.fits[who] for who in people if who in self.fits}
 
     def _is_usable(self, task: str) -> pd.Series:

@@ -1,5 +1,7 @@
-"""A Dataset from an export or a trial table on disk."""
+"""A Dataset from an export, or from anyone's trial tables."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,38 +13,55 @@ from catlab.app.data.export.description import ERASED, WITHDRAWN
 from catlab.app.data.export.reading import Export, open_export
 from catlab.app.data.from_table import dataset_from_tables, stated_exclusions
 from catlab.app.data.tables.layout import Layout
-from catlab.app.data.tables.trials import read_trials
+from catlab.app.data.tables.trials import Source, read_trials
 from catlab.app.design import Study
+from catlab.app.design.plans import Design
 from catlab.app.errors import InputError
 
 
-def load_dataset(path: Path, study: Study | None = None, layout: Layout | None = None) -> Dataset:
-    """An export has its own study files, so of `study` it takes only the [analysis] table."""
-    with open_export(path) as export:
-        if export:
-            return _from_export(export, path, study)
-    trials = read_trials(path, layout)
-    return dataset_from_tables({TRIAL_TASK: trials.rows}, study, path.stem, trials.notes)
+def load_dataset(
+    source: Source,
+    study: Study | None = None,
+    layout: Layout | None = None,
+    exclude: Sequence[str] = (),
+) -> Dataset:
+    """Reads the people and their trials. `exclude` names the rules to apply to a bare table.
+
+    An export has its own study files, so of `study` it takes only the [analysis] table.
+    """
+    listed = source if isinstance(source, list | tuple) else [source]
+    paths = [Path(each) for each in listed if isinstance(each, str | Path)]
+    for path in paths:
+        with open_export(path) as export:
+            if export and len(paths) > 1:
+                raise InputError(f"{path} is an export, which cannot be read with other files.")
+            if export and exclude:
+                raise InputError("An export has its study's exclusions, so takes no --exclude.")
+            if export:
+                return _from_export(export, study, layout)
+    trials = read_trials(source, layout)
+    name = paths[0].stem if len(paths) == 1 else "Trial table"
+    dataset = dataset_from_tables({TRIAL_TASK: trials.rows}, study, name, trials.notes, exclude)
+    return replace(dataset, ranges=trials.ranges)
 
 
-def _from_export(export: Export, path: Path, study: Study | None) -> Dataset:
-    studies = export.studies()
-    if study:
-        change = {"analysis": study.analysis}
-        studies = {version: own.model_copy(update=change) for version, own in studies.items()}
-    participants = _participants(export, studies)
-    tasks, notes = {}, []
+def _from_export(export: Export, study: Study | None, layout: Layout | None) -> Dataset:
+    designs = export.designs()
+    for version, own in designs.items() if study else ():
+        changed = own.study.model_copy(update={"analysis": study and study.analysis})
+        designs[version] = Design(study=changed, plans=own.plans, text=own.text)
+    participants = _participants(export, {version: each.study for version, each in designs.items()})
+    tasks, trials = {}, None
     for kind, name in export.files("task").items():
         if kind == TRIAL_TASK and export.has_rows(name):
-            trials = read_trials(path)
-            rows, notes = trials.rows, trials.notes
+            rows = (trials := read_trials(export.read(name), layout)).rows
         else:
             rows = export.frame(name)
         _check_agreement(rows, participants, name)
         tasks[kind] = plain_booleans(rows.drop(columns=list(VERDICT_COLUMNS), errors="ignore"))
-    name = studies[max(studies)].name
-    withdrawn, erased = export.count(WITHDRAWN), export.count(ERASED)
-    return Dataset(name, participants, tasks, studies, withdrawn, erased, notes)
+    counts = export.count(WITHDRAWN), export.count(ERASED)
+    dataset = Dataset(designs[max(designs)].study.name, participants, tasks, designs, *counts)
+    return replace(dataset, notes=trials.notes, ranges=trials.ranges) if trials else dataset
 
 
 def _participants(export: Export, studies: dict[int, Study]) -> pd.DataFrame:
@@ -63,7 +82,7 @@ def _participants(export: Export, studies: dict[int, Study]) -> pd.DataFrame:
 
 
 def _check_agreement(rows: pd.DataFrame, participants: pd.DataFrame, name: str) -> None:
-    """`catlab fit` goes by the trial table, so an edit to one file alone would split the two."""
+    """Refuses an edit to one file alone, which would leave two accounts of who is excluded."""
     listed = participants.set_index("participant")["excluded"]
     if unknown := set(rows["participant"].unique()) - set(listed.index):
         raise InputError(f"{name} has {min(unknown)!r}, whom the participants table lacks.")

@@ -7,16 +7,17 @@ import pandas as pd
 from catlab.app.data.dataset import TRIAL_TASK, Dataset, plain_booleans
 from catlab.app.data.export.codebook import PARTICIPANT_COLUMNS
 from catlab.app.data.export.snapshot import Snapshot
-from catlab.app.data.fitted import Fitted, parse_account
 from catlab.app.store.database import Database
-from catlab.app.store.exporting import stream_results_json
+from catlab.app.store.fits import current_fits
 from catlab.app.store.runs import cell_of
 from catlab.app.store.studies import StoredStudy
+from catlab.models.summary import abridged
 
 CHUNK_ROWS = 4000
 
 
 def dataset_from_store(db: Database, study: StoredStudy, include_pilots: bool = False) -> Dataset:
+    """Reads a study's runs, with the fits that the worker has finished."""
     snapshot = Snapshot(db, study, include_pilots)
     participants = pd.DataFrame(
         map(snapshot.participant_row, snapshot.runs), columns=list(PARTICIPANT_COLUMNS)
@@ -27,18 +28,16 @@ def dataset_from_store(db: Database, study: StoredStudy, include_pilots: bool = 
         if not snapshot.verdict(run)["excluded"] and TRIAL_TASK in cell_of(db, run).kinds
     ]
     ready = [run.id for run in to_fit if run.full_trials >= run.trial_count]
+    fits = {run_id: fit and abridged(fit) for run_id, fit in current_fits(db, ready)}
     return Dataset(
         study.name,
         participants.astype(dict.fromkeys(("pilot", "simulated", "excluded"), bool)),
         {kind: _task(snapshot, kind) for kind in snapshot.tasks},
-        snapshot.studies,
+        snapshot.designs,
         snapshot.heads.withdrawn,
         snapshot.heads.erased,
-        fits={
-            snapshot.participant_of[run_id]: Fitted.from_account(parse_account(text))
-            for run_id, text in stream_results_json(db, ready)
-        },
-        fits_due=len(to_fit) - len(ready),
+        fits={snapshot.participant_of[run_id]: fit for run_id, fit in fits.items() if fit},
+        fits_due=len(to_fit) - len(fits),
     )
 
 

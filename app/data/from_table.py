@@ -1,38 +1,71 @@
-"""A Dataset from bare tables, with the exclusion rules applied to them."""
+"""A Dataset from bare tables, whose people are excluded only by rules that their user names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import multimode
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from catlab.app.data.dataset import TRIAL_TASK, Dataset, plain_booleans
-from catlab.app.data.schedule import commonest, is_ragged, withdrawals
-from catlab.app.data.scores import PAPER_BLOCK_TRIALS, score
 from catlab.app.data.tables.table import BOOLEANS, map_values
 from catlab.app.design import Study
 from catlab.app.design.exclusions import exclusion_reasons
-from catlab.app.design.plans import build_design
+from catlab.app.design.plans import Design, build_design
 from catlab.app.design.rules import Rules
 from catlab.app.errors import InputError
+from catlab.app.settings import problems_of
+from catlab.models.trials import DEFAULT_BLOCK_TRIALS
 
 MAX_CONDITIONS = 60
-PAPER_RULES = Rules()
-# Feedback regulates responding, so the paper is stricter where it never stops.
-PAPER_RULES_SUPERVISED = Rules(key_run_trials=12)
-RULE_COLUMNS = ("response", "outcome", "rt_ms", "gap_ms")
+RULE_COLUMNS = ("response", "category", "outcome", "rt_ms", "gap_ms")
+# The rules that can be named, each with the setting that its number replaces.
+RULE_SETTINGS = {
+    "incomplete": "",
+    "warnings": "max_warnings",
+    "same_key": "key_run_trials",
+    "alternation": "key_run_trials",
+    "gap": "max_gap_s",
+}
 
-INFERRED = (
-    "The table came without its study file, so the paper's exclusion rules were applied: more "
-    f"than {PAPER_RULES.max_warnings} warnings; one key, or two in turn, for "
-    f"{PAPER_RULES_SUPERVISED.key_run_trials} trials where feedback never stopped and otherwise "
-    f"for {PAPER_RULES.key_run_trials}; or fewer trials than is usual in the condition. For other "
-    "rules give --study, or add a column named excluded."
+NO_RULES = (
+    "Nobody is excluded, since no rule was named. To exclude people, give --exclude or --study, "
+    "or add a column named excluded."
 )
 STATED = "Exclusions are those of the table's own excluded column; no rule was applied."
 NO_ANSWERS = "A trial table holds no closing answers, so nobody is excluded for those."
-RAGGED = "The runs here have no usual length, so nobody is excluded as incomplete."
-EXCLUSION_NOTES = (INFERRED, RAGGED, STATED, NO_ANSWERS)
-NO_BLOCKS = f"The table has no block column, so a block is taken as {PAPER_BLOCK_TRIALS} trials."
+EXCLUSION_NOTES = (NO_RULES, STATED, NO_ANSWERS)
+NO_BLOCKS = f"The table has no block column, so a block is taken as {DEFAULT_BLOCK_TRIALS} trials."
+
+
+@dataclass(frozen=True)
+class NamedRule:
+    name: str
+    rules: Rules
+    trials_needed: int | None = None
+
+    @classmethod
+    def parse(cls, text: str, rules: Rules) -> "NamedRule":
+        """Reads `same_key` or `same_key=12`."""
+        name, _, number = (part.strip() for part in text.partition("="))
+        if name not in RULE_SETTINGS:
+            raise InputError(f"There is no rule {name!r}. Choose from {', '.join(RULE_SETTINGS)}.")
+        if name == "incomplete":
+            if number and not number.isdecimal():
+                raise InputError(f"{text}: write the number of trials in a complete run.")
+            return cls(name, rules, int(number) if number else None)
+        try:
+            return cls(
+                name, Rules(**dict(rules) | ({RULE_SETTINGS[name]: number} if number else {}))
+            )
+        except ValidationError as error:
+            raise InputError(f"{text}: {problems_of(error)[0][1]}.") from error
+
+    def __str__(self) -> str:
+        setting = RULE_SETTINGS[self.name]
+        number = getattr(self.rules, setting) if setting else self.trials_needed
+        return self.name if number is None else f"{self.name}={number:g}"
 
 
 def dataset_from_tables(
@@ -40,32 +73,34 @@ def dataset_from_tables(
     study: Study | None = None,
     name: str = "Trial table",
     notes: Sequence[str] = (),
+    exclude: Sequence[str] = (),
 ) -> Dataset:
-    """Each table has a person's rows together and in order."""
+    """Gathers tables, in which each person's rows are together and in order."""
     tasks = {kind: plain_booleans(rows) for kind, rows in tasks.items()}
     participants = _participants(list(tasks.values()), study)
-    reasons: Mapping[str, str] = {}
+    design = build_design(study) if study else None
+    reasons: dict[str, list[str]] = {who: [] for who in participants["participant"]}
     if (trials := tasks.get(TRIAL_TASK)) is not None:
         if (stated := stated_exclusions(trials)) is not None:
-            reasons, notes = _stated_reasons(trials, stated), [*notes, STATED]
-        else:
-            conditions = participants.set_index("participant")["condition"]
-            lengths = _planned_lengths(study) if study else _usual_lengths(trials, conditions)
-            reasons = _rule_reasons(
-                trials, {str(who): lengths.get(name, 0) for who, name in conditions.items()}, study
-            )
-            inferred = [] if study else [INFERRED] if lengths else [INFERRED, RAGGED]
-            notes = [*notes, *inferred, NO_ANSWERS]
-        notes = [*notes, *([] if "block" in trials else [NO_BLOCKS])]
-    participants["exclusion_reason"] = [reasons.get(who, "") for who in participants["participant"]]
+            reasons |= _stated_reasons(trials, stated)
+        names = exclude or (RULE_SETTINGS if study and stated is None else ())
+        rules = [NamedRule.parse(each, study.rules if study else Rules()) for each in names]
+        for who, rule in _broken(trials, participants, rules, design):
+            reasons[who].append(rule)
+        named = f"The rules for exclusion were: {', '.join(map(str, rules))}."
+        basis = [named, NO_ANSWERS] if rules else [NO_RULES if stated is None else STATED]
+        notes = [*notes, *basis, *([] if "block" in trials else [NO_BLOCKS])]
+    participants["exclusion_reason"] = [";".join(own) for own in reasons.values()]
     participants["excluded"] = participants["exclusion_reason"] != ""
-    studies = {1: study} if study else {}
-    return Dataset(study.name if study else name, participants, tasks, studies, notes=notes)
+    designs = {1: design} if design else {}
+    return Dataset(study.name if study else name, participants, tasks, designs, notes=notes)
 
 
 def stated_exclusions(rows: pd.DataFrame) -> pd.Series | None:
-    """Who the table itself says is excluded. A column that varies within a person, or that holds
-    more than true and false, is taken to be about something else."""
+    """Reads who the table itself says is excluded.
+
+    A column that varies within a person, or is not true or false, is about something else.
+    """
     if "excluded" not in rows:
         return None
     meanings = BOOLEANS | {"": False}
@@ -78,10 +113,10 @@ def stated_exclusions(rows: pd.DataFrame) -> pd.Series | None:
     return by_person.first().astype(bool)
 
 
-def _stated_reasons(rows: pd.DataFrame, stated: pd.Series) -> dict[str, str]:
+def _stated_reasons(rows: pd.DataFrame, stated: pd.Series) -> dict[str, list[str]]:
     firsts = rows.drop_duplicates("participant").set_index("participant")
     given = firsts["exclusion_reason"].dropna().to_dict() if "exclusion_reason" in rows else {}
-    return {who: given.get(who) or "experimenter" for who in stated.index[stated]}
+    return {who: [given.get(who) or "experimenter"] for who in stated.index[stated]}
 
 
 def _participants(tables: list[pd.DataFrame], study: Study | None) -> pd.DataFrame:
@@ -108,37 +143,24 @@ def _participants(tables: list[pd.DataFrame], study: Study | None) -> pd.DataFra
     return people.reset_index().assign(**({"version": 1} if study else {}))
 
 
-def _rule_reasons(
-    trials: pd.DataFrame, needed: Mapping[str, int], study: Study | None
-) -> dict[str, str]:
+def _broken(
+    trials: pd.DataFrame, people: pd.DataFrame, rules: Sequence[NamedRule], design: Design | None
+) -> Iterator[tuple[str, str]]:
+    """Each person with each rule that they break."""
+    if not rules:
+        return
     names = [name for name in RULE_COLUMNS if name in trials]
     values = np.where(trials[names].isna(), np.array(None), trials[names].to_numpy(object))
-    untaught = trials["response"].notna() & trials["feedback"].isna()
-    if "interrupted" in trials:
-        untaught &= ~trials["interrupted"].fillna(False).astype(bool)
-    reasons, lacks_feedback = {}, untaught.to_numpy()
-    for who, places in trials.groupby("participant", sort=False).indices.items():
-        inferred = PAPER_RULES if lacks_feedback[places].any() else PAPER_RULES_SUPERVISED
-        rows = [dict(zip(names, row, strict=True)) for row in values[places].tolist()]
-        short = ["incomplete"] if len(rows) < needed[str(who)] else []
-        broken = exclusion_reasons(rows, study.rules if study else inferred)
-        reasons[str(who)] = ";".join([*short, *broken])
-    return reasons
-
-
-def _planned_lengths(study: Study) -> dict[str, int]:
-    lengths: dict[str, list[int]] = {}
-    for cell in build_design(study).cells:
-        lengths.setdefault(cell.condition, []).append(len(cell.trials_of(TRIAL_TASK)))
-    return {condition: min(counts) for condition, counts in lengths.items()}
-
-
-def _usual_lengths(trials: pd.DataFrame, conditions: pd.Series) -> dict[str, int]:
-    """Feedback that returns at the end is not counted: the paper added it for some people only."""
-    # Counted as if every trial had a category, since here only their number matters.
-    scores = score(trials.assign(category=trials["category"].astype(object).fillna("")))
-    so_far = np.cumsum(scores.shown.sum(axis=2), axis=1)
-    ends = [stretch.stop - 1 if len(stretch) > 1 else -1 for stretch in withdrawals(scores)]
-    lengths = pd.Series(so_far[np.arange(len(ends)), ends], scores.people)
-    usual = {str(name): commonest(own) for name, own in lengths.groupby(conditions)}
-    return {} if is_ragged((lengths == conditions[lengths.index].map(usual)).to_numpy()) else usual
+    places = trials.groupby("participant", sort=False).indices
+    for condition, ids in people.groupby("condition")["participant"]:
+        own = {who: places[who] for who in ids if who in places}
+        cells = [cell for cell in design.cells if cell.condition == condition] if design else []
+        planned = [len(cell.trials_of(TRIAL_TASK)) for cell in cells]
+        usual = min(planned) if planned else max(multimode(map(len, own.values())), default=0)
+        for who, positions in own.items():
+            rows = [dict(zip(names, row, strict=True)) for row in values[positions].tolist()]
+            found = {each: exclusion_reasons(rows, each) for each in {r.rules for r in rules}}
+            for rule in rules:
+                is_short = rule.name == "incomplete" and len(rows) < (rule.trials_needed or usual)
+                if is_short or rule.name in found[rule.rules]:
+                    yield who, rule.name

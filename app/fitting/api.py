@@ -1,20 +1,20 @@
 """The Python API: DataFrames in, DataFrames out. `import catlab` offers these names."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from catlab.app.data.from_files import load_dataset
 from catlab.app.data.tables.layout import Layout
-from catlab.app.data.tables.trials import Source, read_trials
+from catlab.app.data.tables.trials import Source
 from catlab.app.design import load_study
 from catlab.app.fitting import defaults
 from catlab.app.fitting.choices import Mix, Models
 from catlab.app.fitting.power import Population, power_of_study
 from catlab.app.fitting.recovery import Recovery, recover_study
-from catlab.app.fitting.results import FitResults, fit_table
+from catlab.app.fitting.results import FitResults, fit_dataset
 from catlab.app.fitting.simulating import simulate_study
 from catlab.app.fitting.workers import Workers
 
@@ -23,14 +23,16 @@ def fit(
     data: Source,
     models: Models | None = None,
     *,
+    study: str | Path | None = None,
+    exclude: Sequence[str] = (),
     jobs: int | None = 1,
     progress: bool = False,
     **layout: Any,
 ) -> FitResults:
-    """Fit a DataFrame, a file or an export. `layout` takes the fields of `Layout`."""
-    table = read_trials(data, Layout(**layout))
-    results = fit_table(table.rows, models, Workers(jobs, progress=progress))
-    return replace(results, notes=[*table.notes, *results.notes])
+    """Fits a DataFrame, files or an export. `layout` takes the fields of `Layout`."""
+    rules = [exclude] if isinstance(exclude, str) else exclude
+    dataset = load_dataset(data, load_study(study) if study else None, Layout(**layout), rules)
+    return fit_dataset(dataset, models, Workers(jobs, progress=progress))
 
 
 def simulate(
@@ -41,7 +43,7 @@ def simulate(
     preset: str | None = None,
     seed: int = 1,
 ) -> pd.DataFrame:
-    """A trial table of simulated people. `model` may be a mix, as in `{"delta": 2, "guess": 1}`."""
+    """Simulates a trial table. `model` may be a mix, as in `{"delta": 2, "guess": 1}`."""
     group = simulate_study(load_study(str(study)), model, participants, seed, preset, Workers())
     return pd.DataFrame(group.rows(), columns=group.columns)
 
@@ -56,7 +58,7 @@ def recover(
     scheduler: str | None = None,
     progress: bool = False,
 ) -> Recovery:
-    """Parameter and model recovery, with this many participants for each model."""
+    """Measures parameter and model recovery, with this many participants for each model."""
     workers = Workers(jobs, scheduler, progress)
     return recover_study(load_study(str(study)), models, participants, seed, workers)
 
@@ -73,7 +75,7 @@ def power(
     progress: bool = False,
     **population: Any,
 ) -> pd.DataFrame:
-    """Power by the number recruited. `population` takes the fields of `Population`."""
+    """Estimates power by the number recruited. `population` takes the fields of `Population`."""
     workers, recruited = Workers(jobs, scheduler, progress), Population(**population)
     return power_of_study(
         load_study(str(study)), recruited, sizes, pool, experiments, seed, workers

@@ -14,15 +14,16 @@ from catlab.app.fitting.choices import Mix, model_shares
 from catlab.app.fitting.schedules import Course, courses_of, simulate_person
 from catlab.app.fitting.simulating import check_people, deal_people
 from catlab.app.fitting.workers import Workers
-from catlab.models.group.self_training import PracticeEvidence, assess_self_training
-from catlab.models.group.shuffles import practice_evidence
+from catlab.models.group.self_training import assess_self_training
+from catlab.models.group.shuffles import self_training_evidence
+from catlab.models.summary import SelfTrainingEvidence
 
 STABLE_LEARNERS = ("delta-frozen", "prototype-frozen", "rule")
 EXPERIMENTS_A_POOL = 20
 DRAWS = 399
 MAX_RECRUITED = 10_000
 
-Pool = Sequence[PracticeEvidence | None]
+Pool = Sequence[SelfTrainingEvidence | None]
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def power_of_study(
     seed: int,
     workers: Workers,
 ) -> pd.DataFrame:
-    """A pool of people is simulated and fitted once, and experiments are drawn from it."""
+    """Estimates power, by drawing experiments from one pool of simulated and fitted people."""
     check_people(pool)
     if not sizes or not all(1 <= size <= MAX_RECRUITED for size in sizes):
         raise InputError(f"Sample sizes must be from 1 to {MAX_RECRUITED:,}.")
@@ -95,8 +96,8 @@ def power_of_study(
 
 def _evidence_of(
     course: Course, model: str, rng: np.random.Generator, preset: str | None
-) -> PracticeEvidence | None:
-    return practice_evidence(simulate_person(course, model, rng, preset).trials)
+) -> SelfTrainingEvidence | None:
+    return self_training_evidence(simulate_person(course, model, rng, preset).trials)
 
 
 def _rates_in_resampled_pool(

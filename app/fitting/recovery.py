@@ -10,10 +10,11 @@ import pandas as pd
 from catlab.app.design import Study
 from catlab.app.fitting import model_errors_as_input
 from catlab.app.fitting.choices import Models, default_models, model_names
-from catlab.app.fitting.group_tables import comparisons_by
+from catlab.app.fitting.group_tables import compare_evidence, stacked
 from catlab.app.fitting.schedules import Course, courses_of, simulate_person
 from catlab.app.fitting.simulating import check_people
 from catlab.app.fitting.workers import Workers
+from catlab.models.identifiability import distinct_models, idle_parameters
 from catlab.models.inference import fit_all
 
 Rows = list[dict[str, Any]]
@@ -32,7 +33,7 @@ class Recovery:
 def recover_study(
     study: Study, models: Models | None, participants: int, seed: int, workers: Workers
 ) -> Recovery:
-    """`participants` are drawn from the prior of each model, and each is fitted by all of them."""
+    """Draws `participants` from the prior of each model, and fits each with all of them."""
     courses = courses_of(study)
     names = default_models(c.plan for c in courses) if models is None else model_names(models)
     check_people(participants * len(names))
@@ -53,12 +54,16 @@ def _recover_person(
     course: Course, model: str, names: Sequence[str], number: int, rng: np.random.Generator
 ) -> tuple[Rows, Rows]:
     person = simulate_person(course, model, rng)
-    fits = fit_all(names, person.trials)
+    distinct = distinct_models(dict.fromkeys([model, *names]), person.trials)
+    fits = fit_all(distinct, person.trials)
+    fits |= {twin: fits[each.name] for each, twins in distinct.items() for twin in twins}
+    # The codes of a categorical parameter have no mean.
+    skipped = {*idle_parameters(fits[model].model, person.trials), *fits[model].choices()}
     summaries, who = fits[model].summaries(), {"true_model": model, "participant": number}
     estimates = [
         {**who, "parameter": name, "truth": value, **summaries[name]._asdict()}
         for name, value in person.parameters.items()
-        if name not in fits[model].choices()  # whose codes have no mean
+        if name not in skipped
     ]
     return estimates, [{**who, "model": n, "log_evidence": fits[n].log_evidence} for n in names]
 
@@ -77,7 +82,11 @@ def _parameter_recovery(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def _model_recovery(evidence: pd.DataFrame) -> pd.DataFrame:
-    table = comparisons_by(evidence, "true_model")
+    by_truth = {
+        str(truth): own.pivot(index="participant", columns="model", values="log_evidence")
+        for truth, own in evidence.groupby("true_model", sort=False)
+    }
+    table = stacked({truth: compare_evidence(own) for truth, own in by_truth.items()}, "true_model")
     table["share_best"] = table["best_for"] / table["people"]
     kept = ["true_model", "model", "people", "share_best", "log_bayes_factor"]
     return table[[*kept, "protected_exceedance"]]

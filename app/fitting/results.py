@@ -1,23 +1,33 @@
-"""Every person in a trial table fitted by every model, and what follows for the group."""
+"""What `catlab fit` gives: everyone's fits, and what follows for the group, as tables and text."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from catlab.app.data.from_table import stated_exclusions
-from catlab.app.fitting import model_errors_as_input
-from catlab.app.fitting.choices import Models, default_models, model_names
-from catlab.app.fitting.group_tables import comparison_table, comparisons_by, curve_table
-from catlab.app.fitting.numbering import with_features
-from catlab.app.fitting.person import ALIGNMENT_COLUMNS, ByTrial, PersonFit, fit_person
-from catlab.app.fitting.sequences import positions_by_person, sequences_of
+from catlab.app.data.dataset import TRIAL_TASK, Dataset
+from catlab.app.errors import InputError
+from catlab.app.fitting.choices import Models
+from catlab.app.fitting.group_tables import comparison_table, curve_table, stacked
+from catlab.app.fitting.output import save_tables
+from catlab.app.fitting.people import fit_people
+from catlab.app.fitting.sequences import trial_rows
 from catlab.app.fitting.workers import Workers
 from catlab.models.forecast import Forecast
 from catlab.models.group.self_training import Conclusion, assess_self_training
+from catlab.models.summary import FitSummary, model_rows
 
+CLEAR_LEAD_NATS = 3
 FORECAST_COLUMNS = [*(field.name for field in fields(Forecast)), "at_withdrawal", "observed"]
+ALIGNMENT_COLUMNS = {
+    name + suffix: (when, part)
+    for name, when in (("alignment", "hindsight"), ("at_the_time", "at_the_time"))
+    for suffix, part in (("", "mean"), ("_low", "low"), ("_high", "high"))
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,92 +50,119 @@ class FitResults:
         label = {"simulated": True} if "simulated" in self.fits else {}
         return {**frames, "conclusion": pd.DataFrame([asdict(self.conclusion) | label])}
 
+    def findings(self) -> list[str]:
+        """Says which model leads. In a mixed group, summed evidence favours a flexible one."""
+        if len(self.comparison) < 2:
+            return [self.conclusion.text]
+        first, second = self.comparison.head(2).to_dict("records")
+        commonest = self.comparison.nlargest(1, "protected_exceedance").to_dict("records")[0]
+        lead = abs(second["log_bayes_factor"])
+        doubt = "" if lead >= CLEAR_LEAD_NATS else ", too little to tell them apart"
+        return [
+            f"If everyone follows one model, {first['model']} leads {second['model']} "
+            f"by {lead:.1f} nats{doubt}.",
+            f"If people differ, the probability that {commonest['model']} is the commonest model "
+            f"is {commonest['protected_exceedance']:.2f}.",
+            self.conclusion.text,
+        ]
 
-@model_errors_as_input()
-def fit_table(
-    rows: pd.DataFrame, models: Models | None = None, workers: Workers | None = None
-) -> FitResults:
-    """`rows` is a validated trial table, with each person's trials in order."""
-    notes: list[str] = []
-    sequences = sequences_of(with_features(rows, notes))
-    names = default_models(sequences.values()) if models is None else model_names(models)
-    if {"hdp", "hdp-unshared"} <= set(names) and "round" in rows:
-        notes.append(
-            "Whether a group shares clusters is decided in the report of catlab analyze; "
-            "this comparison depends on the priors."
-        )
-    tasks = [(names, trials) for trials in sequences.values()]
-    fitted = (workers or Workers()).map(fit_person, tasks, "Fitting participants")
-    people = dict(zip(sequences, fitted, strict=True))
-    conditions = _conditions_of_group(rows, notes)
-    fits = pd.DataFrame({"participant": p, **row} for p in people for row in people[p].models)
-    grouped = fits.assign(condition=fits["participant"].map(conditions)).dropna(subset="condition")
+    def save(self, folder: Path) -> None:
+        save_tables(self.tables(), folder)
+        lines = [f"Fitted with catlab {version('catlab')}.", *self.notes, *self.findings()]
+        (folder / "notes.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def fit_dataset(dataset: Dataset, models: Models | None, workers: Workers) -> FitResults:
+    """Fits everyone, and compares the models over those who are not excluded."""
+    played = (task for task in (TRIAL_TASK, "reveal") if len(dataset.tasks.get(task, ())))
+    if not (task := next(played, None)):
+        raise InputError(f"{dataset.name} has no trials for a learning model to be fitted to.")
+    notes, rows = list(dataset.notes), trial_rows(dataset, task)
+    if not (fits := fit_people(dataset, models, workers, notes, task, everyone=True)):
+        raise InputError("The study compares no built-in model. Name some with --models.")
+    usable = dataset.usable_participants
+    conditions = usable[usable["participant"].isin(fits)].set_index("participant")["condition"]
+    group = {str(who): fits[who] for who in conditions.index}
+    by_condition = {
+        str(name): comparison_table({who: fits[who] for who in own.index})
+        for name, own in conditions.groupby(conditions)
+    }
+    comparison = comparison_table(group)
+    curves = curve_table(conditions.tolist(), [fit["curves"] for fit in group.values()])
+    merged = {twin for fit in fits.values() for m in fit["models"] for twin in m["same_as"]}
+    merged -= set(comparison["model"])
     results = FitResults(
-        fits=fits,
-        verdicts=pd.DataFrame({"participant": p, **fit.verdict} for p, fit in people.items()),
-        alignment=_alignment_table(rows, people),
+        fits=pd.DataFrame({"participant": p, **row} for p in fits for row in model_rows(fits[p])),
+        verdicts=pd.DataFrame({"participant": p, **_verdict(fit)} for p, fit in fits.items()),
+        alignment=_by_trial(rows, [], {p: _alignment(fit) for p, fit in fits.items()}).reindex(
+            columns=["participant", "trial", *ALIGNMENT_COLUMNS]
+        ),
         predictions=_by_trial(
-            rows, ["response"], {p: fit.predictions for p, fit in people.items()}
+            rows, ["response"], {p: _predictions(fit) for p, fit in fits.items()}
         ),
         forecasts=pd.DataFrame(
-            [{"participant": p, **fit.forecast} for p, fit in people.items() if fit.forecast],
+            [{"participant": p, **fit["forecast"]} for p, fit in fits.items() if fit["forecast"]],
             columns=["participant", *FORECAST_COLUMNS],
         ),
-        comparison=comparison_table(grouped),
-        comparison_by_condition=comparisons_by(grouped, "condition"),
-        curves=curve_table(list(conditions.values()), [people[p].curves for p in conditions]),
-        conclusion=assess_self_training(people[p].practice for p in conditions),
-        notes=notes,
+        comparison=comparison,
+        comparison_by_condition=stacked(by_condition or {"": comparison}, "condition"),
+        curves=curves[~curves["model"].isin(merged)].reset_index(drop=True),
+        conclusion=assess_self_training(fit["self_training"] for fit in group.values()),
+        notes=list(dict.fromkeys([*notes, *_cautions(fits, len(group), merged)])),
     )
-    _mark_simulated(results, rows)
+    _mark_simulated(results, dataset)
     return results
 
 
-def _conditions_of_group(rows: pd.DataFrame, notes: list[str]) -> dict[str, str]:
-    """The condition of each person who counts toward the group's results."""
-    column = _condition_column(rows, notes)
-    pairs = rows.reindex(columns=["participant", column]).astype(object).fillna("")
-    by_person = pairs.drop_duplicates().astype(str).groupby("participant")[column]
-    conditions = by_person.agg("+".join).replace("", "all")
-    excluded = stated_exclusions(rows)
-    if excluded is not None and excluded.any():
-        notes.append(
-            f"{excluded.sum()} participants are marked as excluded. They are fitted, but left "
-            "out of the comparison, the curves and the conclusion."
-        )
-        conditions = conditions.drop(excluded.index[excluded].astype(str))
-    return dict(zip(conditions.index, conditions, strict=True))
+def _cautions(fits: Mapping[str, FitSummary], counted: int, merged: set[str]) -> list[str]:
+    names = {model["name"] for fit in fits.values() for model in fit["models"]}
+    cautions = {
+        f"{len(fits) - counted} participants are excluded. They are fitted, but left out of the "
+        "comparison, the curves and the conclusion.": counted < len(fits),
+        f"On these trials, some models are the same as others, and so do not compete: "
+        f"{', '.join(sorted(merged))}. See same_as in fits.csv.": bool(merged),
+        "Whether a group shares clusters is decided in the report of catlab analyze; this "
+        "comparison depends on the priors.": {"hdp", "hdp-unshared"} <= names,
+    }
+    return [caution for caution, applies in cautions.items() if applies]
 
 
-def _condition_column(rows: pd.DataFrame, notes: list[str]) -> str:
-    """`type` may as well be a type of trial, so it counts only if it divides the people."""
-    if "condition" in rows or "type" not in rows or rows["type"].nunique() < 2:
-        return "condition"
-    if rows.groupby("participant", observed=True)["type"].nunique().max() > 1:
-        return "condition"
-    notes.append("Column type is taken as the condition.")
-    return "type"
+def _verdict(fit: FitSummary) -> dict[str, Any]:
+    return {
+        "trials": fit["trials"],
+        "best_model": max(fit["models"], key=lambda model: model["log_evidence"])["name"],
+        "guessing": fit["guessing"],
+        "adequacy_p_value": fit["adequacy"]["p_value"],
+        "verdict": fit["verdict"]["kind"],
+        "text": fit["verdict"]["text"],
+    }
 
 
-def _alignment_table(rows: pd.DataFrame, people: Mapping[str, PersonFit]) -> pd.DataFrame:
-    bands = {participant: fit.alignment for participant, fit in people.items() if fit.alignment}
-    if not bands:
-        return pd.DataFrame(columns=["participant", "trial", *ALIGNMENT_COLUMNS])
-    return _by_trial(rows, [], bands)
+def _alignment(fit: FitSummary) -> dict[str, Any]:
+    bands = fit["alignment"]
+    return {n: bands[when][part] for n, (when, part) in ALIGNMENT_COLUMNS.items()} if bands else {}
 
 
-def _by_trial(rows: pd.DataFrame, kept: list[str], people: Mapping[str, ByTrial]) -> pd.DataFrame:
-    order = np.concatenate(list(positions_by_person(rows).values()))
-    table = rows[["participant", "trial", *kept]].iloc[order].reset_index(drop=True)
-    for name in next(iter(people.values())):
-        table[name] = np.concatenate([columns[name] for columns in people.values()])
-    return table
+def _predictions(fit: FitSummary) -> dict[str, Any]:
+    chances = np.array(fit["predictions"]).T
+    return {f"p_{label}": own for label, own in zip(fit["categories"], chances, strict=True)}
 
 
-def _mark_simulated(results: FitResults, rows: pd.DataFrame) -> None:
-    if "simulated" not in rows or not rows["simulated"].any():
+def _by_trial(
+    rows: pd.DataFrame, kept: list[str], people: Mapping[str, dict[str, Any]]
+) -> pd.DataFrame:
+    """The rows of the people who have any of these columns, with them."""
+    places = rows.groupby("participant", sort=False).indices
+    order = [place for who, columns in people.items() if columns for place in places[who]]
+    table = rows[["participant", "trial", *kept]].take(order).reset_index(drop=True)
+    added = [pd.DataFrame(columns) for columns in people.values() if columns]
+    return table.join(pd.concat(added, ignore_index=True)) if added else table
+
+
+def _mark_simulated(results: FitResults, dataset: Dataset) -> None:
+    if not dataset.simulated:
         return
-    simulated = rows["participant"][rows["simulated"].fillna(False).astype(bool)].unique()
+    simulated = dataset.participants["participant"][dataset.participants["simulated"]]
     results.notes.append(f"These are simulated data ({len(simulated):,} participants).")
     for frame in results.tables().values():
         frame["simulated"] = (

@@ -1,7 +1,7 @@
-"""A study's planned trials as the models see them, and a simulated person's way through them."""
+"""A study's planned trials as the models see them, and a person's way through them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,9 +13,12 @@ from catlab.app.design.phases.categorize import Adaptive
 from catlab.app.design.plans import Cell, build_design
 from catlab.app.design.rows import planned_rows
 from catlab.app.errors import InputError
+from catlab.app.fitting.choices import live_models
 from catlab.models.closed_loop import should_withdraw
 from catlab.models.forecast import forecast
-from catlab.models.simulation import Simulation, draw_parameters, simulate
+from catlab.models.registry import LIVE_MODELS
+from catlab.models.report import forecasting_models
+from catlab.models.simulation import draw_parameters, simulate
 from catlab.models.trials import NONE, Coding, Trials, columns_of
 
 
@@ -33,6 +36,7 @@ class Course:
     rows: Sequence[Row]
     plan: Trials
     loops: Sequence[Loop] = ()
+    live: Sequence[Any] = LIVE_MODELS
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +48,7 @@ class SimulatedPerson:
 
 
 def courses_of(study: Study) -> list[Course]:
+    """Gives each list of each of a study's conditions."""
     cells = build_design(study).cells
     courses = [course_of(cell, cells) for cell in cells if cell.key_order == 1 and _planned(cell)]
     if not courses:
@@ -53,14 +58,15 @@ def courses_of(study: Study) -> list[Course]:
 
 @lru_cache(maxsize=512)
 def course_of(cell: Cell, cells: tuple[Cell, ...]) -> Course:
-    """Coded as a table of all the `cells` would be, so that live and offline fits agree."""
+    """Gives a cell's trials, in the coding that it shares with the design's other `cells`."""
     planned = _planned(cell)
-    plan = Trials.from_columns(columns_of(planned), _coding(cells, _features(planned)))
-    return Course(planned, plan, _loops(cell))
+    plan = Trials.from_columns(columns_of(planned), coding_of(cells, _features(planned)))
+    return Course(planned, plan, _loops(cell), live_models(cell.study))
 
 
 @lru_cache(maxsize=64)
-def _coding(cells: tuple[Cell, ...], features: frozenset[str]) -> Coding:
+def coding_of(cells: tuple[Cell, ...], features: frozenset[str]) -> Coding | None:
+    """Spans the trials of those cells that have just these features, if any do."""
     rows: list[Row] = []
     categories: set[str] = set()
     for cell in cells:
@@ -68,7 +74,7 @@ def _coding(cells: tuple[Cell, ...], features: frozenset[str]) -> Coding:
         if planned and _features(planned) == features:
             rows += planned
             categories.update(cell.family.categories)
-    return Coding.from_columns(columns_of(rows), categories)
+    return Coding.from_columns(columns_of(rows), categories) if rows else None
 
 
 def _features(rows: list[Row]) -> frozenset[str]:
@@ -93,11 +99,16 @@ def _loops(cell: Cell) -> list[Loop]:
 def simulate_person(
     course: Course, model: str, rng: np.random.Generator, preset: str | None = None
 ) -> SimulatedPerson:
+    """Draws parameters for a model, and plays the trials, closed loop included."""
     plan = course.plan
     parameters = draw_parameters(model, plan.coding, 1, rng, preset)
     run = simulate(model, plan, parameters, rng)
     for loop in course.loops:
-        played = _withdrawal(loop, plan, run)
+        rule = loop.settings
+        *early, last = loop.block_ends[rule.min_blocks - 1 : rule.max_blocks]
+        decisions = (decide(course, plan.answered(run.response[:end, 0])) for end in early)
+        stops = (end for end, made in zip(early, decisions, strict=True) if made and made[0])
+        played = next(stops, last)
         feedback = plan.feedback.copy()
         feedback[played : loop.block_ends[-1]] = NONE
         plan = replace(plan, feedback=feedback)
@@ -111,14 +122,20 @@ def simulate_person(
     )
 
 
-def _withdrawal(loop: Loop, plan: Trials, run: Simulation) -> int:
-    """The trials after which feedback stops. Each forecast sees only the responses until then."""
-    rule = loop.settings
-    for done in range(rule.min_blocks, rule.max_blocks):
-        played = loop.block_ends[done - 1]
-        outlook = forecast(plan.answered(run.response[:played, 0]))
-        if outlook and should_withdraw(
-            outlook.ends_aligned, done, rule.threshold, rule.min_blocks, rule.max_blocks
-        ):
-            return played
-    return loop.block_ends[rule.max_blocks - 1]
+def decide(
+    course: Course, trials: Trials, live: Sequence[Any] = ()
+) -> tuple[bool, dict[str, Any]] | None:
+    """Says whether feedback stops now, and on what grounds.
+
+    None unless the person has just ended a block with feedback, after which it may stop.
+    """
+    played = trials.played
+    for rule, ends in course.loops:
+        if played in ends[rule.min_blocks - 1 : rule.max_blocks]:
+            had_feedback = trials.taught[trials.block == trials.block[played - 1]].any()
+            models = forecasting_models(live or course.live)
+            if had_feedback and (outlook := forecast(trials, models)):
+                done, settings = ends.index(played) + 1, rule.model_dump()
+                withdraw = should_withdraw(outlook.ends_aligned, done, **settings)
+                return bool(withdraw), {"forecast": asdict(outlook), **settings}
+    return None

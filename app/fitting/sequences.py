@@ -1,33 +1,99 @@
-"""A validated trial table as the models see it: one sequence for each person."""
+"""A trial table as the models see it: one sequence for each person."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from catlab.app.data.tables.layout import feature_columns
+from catlab.app.data.dataset import TRIAL_TASK, Dataset
+from catlab.app.data.tables.cells import spell
+from catlab.app.data.tables.layout import as_names, feature_columns
 from catlab.app.errors import InputError
-from catlab.models.trials import MAX_TRIALS, Coding, Trials
+from catlab.app.fitting.schedules import coding_of
+from catlab.models.coding import Coding, Feature
+from catlab.models.trials import COLUMNS, MAX_TRIALS, Trials
 
-MODEL_INPUTS = ("response", "feedback", "category", "block", "round")
+ADVICE = "Name them with --feature COLUMN, or decode a stimulus number with --bits COLUMN."
+UNRELATED = (
+    "There are no features, so each stimulus is taken as unlike every other. The models can then "
+    f"only memorise, and comparing them says nothing about category structure. {ADVICE}"
+)
 
 
-def sequences_of(rows: pd.DataFrame) -> dict[str, Trials]:
-    """Each participant's trials, in one coding for the whole table."""
-    used = [*feature_columns(rows.columns), *(name for name in MODEL_INPUTS if name in rows)]
-    columns = {n: rows[n].astype(object).where(rows[n].notna(), None).to_numpy() for n in used}
-    if "indicative" in rows:
-        columns["indicative"] = rows["indicative"].astype("boolean").to_numpy(bool, na_value=False)
-    coding = Coding.from_columns(columns)
-    sequences = {}
-    for participant, own in positions_by_person(rows).items():
-        if len(own) > MAX_TRIALS:
-            raise InputError(
-                f"Participant {participant} has {len(own):,} trials; the limit is {MAX_TRIALS:,}."
+class NoFeaturesError(InputError):
+    pass
+
+
+def trial_rows(dataset: Dataset, task: str = TRIAL_TASK) -> pd.DataFrame:
+    """Gives a task's rows, one a trial. Of the figures in a round, one is revealed on each."""
+    rows = dataset.tasks[task]
+    return rows[rows["revealed"].map(spell).str.lower() == "true"] if task == "reveal" else rows
+
+
+def sequences_of(
+    dataset: Dataset,
+    task: str = TRIAL_TASK,
+    *,
+    everyone: bool = False,
+    notes: list[str] | None = None,
+) -> dict[str, Trials]:
+    """Makes the models' input for each usable person, and notes how the features were coded."""
+    rows, notes = trial_rows(dataset, task), [] if notes is None else notes
+    if not feature_columns(rows.columns):
+        if "stimulus" not in rows or not rows.duplicated(["participant", "stimulus"]).any():
+            raise NoFeaturesError(f"The table has no feature_<name> columns. {ADVICE}")
+        rows = rows.assign(feature_stimulus=as_names(rows["stimulus"].astype(object).fillna("")))
+        notes.append(UNRELATED)
+    people = (dataset.participants if everyone else dataset.usable_participants)["participant"]
+    wanted, sequences = set(people), {}
+    for version, own in _by_version(dataset, rows):
+        used = [name for name in feature_columns(own.columns) if own[name].notna().any()]
+        names = [*used, *(name for name in COLUMNS if name in own)]
+        columns = {n: own[n].astype(object).where(own[n].notna(), None).to_numpy() for n in names}
+        coding = _coding(dataset, version, columns, notes)
+        for who, places in own.groupby("participant", sort=False).indices.items():
+            if len(places) > MAX_TRIALS:
+                raise InputError(
+                    f"Participant {who} has {len(places):,} trials; the limit is {MAX_TRIALS:,}."
+                )
+            if who in wanted:
+                values = {name: column[places] for name, column in columns.items()}
+                sequences[who] = Trials.from_columns(values, coding)
+    return {who: sequences[who] for who in people if who in sequences}
+
+
+def _by_version(dataset: Dataset, rows: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
+    if len(dataset.designs) < 2:
+        return iter([(max(dataset.designs, default=None), rows)])
+    versions = dataset.participants.set_index("participant")["version"]
+    return iter(rows.groupby(rows["participant"].map(versions)))
+
+
+def _coding(dataset: Dataset, version: int, columns: dict[str, Any], notes: list[str]) -> Coding:
+    """The study's own, if it has these features: then no one's fit depends on who else is here."""
+    design = dataset.designs.get(version)
+    planned = design and coding_of(design.cells, frozenset(feature_columns(list(columns))))
+    if planned:
+        for feature in planned.features:
+            if feature.levels:  # such as "1", which a file gives as a number
+                columns[feature.column] = np.array(
+                    list(map(spell, columns[feature.column])), object
+                )
+    labels = {*columns["response"], *columns["feedback"]} - {None}
+    known = planned.categories if planned and labels <= set(planned.categories) else ()
+    coding = Coding.from_columns(columns, known)
+    features = []
+    for feature in (planned or coding).features:
+        if feature.column in dataset.ranges:
+            feature, source = Feature(feature.column, (), *dataset.ranges[feature.column]), "stated"
+        else:
+            source = "in the study" if planned else "in these data; state it with --range"
+        if not feature.levels:
+            notes.append(
+                f"{feature.column} is scaled from {spell(feature.low)} to {spell(feature.high)}, "
+                f"its range as {source}."
             )
-        values = {name: column[own] for name, column in columns.items()}
-        sequences[participant] = Trials.from_columns(values, coding)
-    return sequences
-
-
-def positions_by_person(rows: pd.DataFrame) -> dict[str, np.ndarray]:
-    groups = rows.groupby("participant", sort=False, observed=True).indices
-    return {str(participant): np.asarray(own) for participant, own in groups.items()}
+        features.append(feature)
+    return replace(coding, features=tuple(features))

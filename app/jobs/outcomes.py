@@ -1,25 +1,27 @@
-"""What each lane makes of one run: a `Track`'s summary when live, `full_account` in full."""
+"""What the worker makes of one run: its live fit, or its full one, and the review beside it."""
 
 import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
+
+from catlab.app.data.played import with_records
 from catlab.app.data.review import review_run
-from catlab.app.design import load_study
+from catlab.app.design.plans import Cell
 from catlab.app.design.rows import run_rows
-from catlab.app.fitting.accounts import full_account
-from catlab.app.fitting.schedules import courses_of
-from catlab.app.jobs.closed_loop import decide
-from catlab.app.jobs.run_cache import Followed, follow
-from catlab.app.jobs.sequences import located, played_trials
-from catlab.app.store.fits import Outcome
+from catlab.app.fitting.choices import compared_models, default_models, live_models
+from catlab.app.fitting.schedules import Course, course_of, decide
+from catlab.app.jobs.run_cache import CachedRun, refresh
+from catlab.app.store.fits import Decision, Outcome
 from catlab.app.store.lab import Lab
 from catlab.app.store.runs import Run, cell_of
 from catlab.app.store.studies import design_of
 from catlab.app.store.trials import Records, records_of
 from catlab.models.forecast import forecast
-from catlab.models.registry import STANDARD_MODELS
+from catlab.models.report import describe
 from catlab.models.tracking import track
+from catlab.models.trials import Trials
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +30,8 @@ REVIEW_EVERY_TRIALS_IF_BEHIND = 32
 
 def live_outcomes(lab: Lab, runs: Sequence[Run], behind: bool) -> list[Outcome]:
     return [
-        _outcome(run, followed.records, partial(_fit_live, lab, run, followed, behind))
-        for run, followed in zip(runs, follow(lab.db, runs), strict=True)
+        _outcome(run, cached.records, partial(_fit_live, lab, run, cached, behind))
+        for run, cached in zip(runs, refresh(lab.db, runs), strict=True)
     ]
 
 
@@ -39,7 +41,7 @@ def full_outcomes(lab: Lab, runs: Sequence[Run]) -> list[Outcome]:
 
 
 def _outcome(run: Run, records: Records, fill_in: Callable[[Outcome], None]) -> Outcome:
-    outcome = Outcome(run.id, len(records))
+    outcome = Outcome(run.id, len(records), run.state)
     try:
         if records:
             fill_in(outcome)
@@ -49,36 +51,48 @@ def _outcome(run: Run, records: Records, fill_in: Callable[[Outcome], None]) -> 
     return outcome
 
 
-def _fit_live(lab: Lab, run: Run, followed: Followed, behind: bool, outcome: Outcome) -> None:
-    records = followed.records
-    design, cell = design_of(lab.db, run.version_id), cell_of(lab.db, run)
+def _played(lab: Lab, run: Run, cell: Cell, records: Records) -> tuple[Course, Trials] | None:
+    """The run's timed trials, with responses as far as they have arrived without a hole."""
+    if "categorize" not in cell.kinds:
+        return None
+    course = course_of(cell, design_of(lab.db, run.version_id).cells)
+    trials = with_records(course.plan, cell, records)
+    return (course, trials) if trials else None
+
+
+def _fit_live(lab: Lab, run: Run, cached: CachedRun, behind: bool, outcome: Outcome) -> None:
+    records, cell = cached.records, cell_of(lab.db, run)
     every = REVIEW_EVERY_TRIALS_IF_BEHIND if behind else 1
     if run.state == "active" and len(records) // every != run.live_trials // every:
         outcome.review = review_run(run, cell, records, run_rows(cell, records))
-    if not (trials := played_trials(design, cell, records)):
+    if not (played := _played(lab, run, cell, records)):
         return
-    outcome.decision = decide(cell, trials)
-    if not design.study.models.live:
+    (course, trials), live = played, live_models(cell.study, lab.model_folder)
+    if decision := decide(course, trials, live):
+        outcome.decision = Decision(course.rows[trials.played - 1]["block"], *decision)
+    if not cell.study.models.live:
         return
-    names = located(design.study.models.live, lab.model_folder)
-    latest = track(trials, names, followed.track if behind else None)
-    followed.track = latest if trials.played < len(trials) else None
+    latest = track(trials, live, cached.track if behind else None)
+    cached.track = latest if trials.played < len(trials) else None
     outcome.result = latest.summary()
     if alignment := outcome.result["alignment"]:
         outcome.alignment = alignment["mean"][-1]
 
 
 def _fit_in_full(lab: Lab, run: Run, records: Records, outcome: Outcome) -> None:
-    design = design_of(lab.db, run.version_id)
-    named = design.study.models.compare
-    names = located(STANDARD_MODELS if named is None else named, lab.model_folder)
-    if names and (trials := played_trials(design, cell_of(lab.db, run), records)):
-        outcome.result = full_account(trials, names)
+    cell = cell_of(lab.db, run)
+    if run.state == "complete":  # its review may be by an earlier method
+        outcome.review = review_run(run, cell, records, run_rows(cell, records), run.answers)
+    if played := _played(lab, run, cell, records):
+        trials, named = played[1], compared_models(cell.study, lab.model_folder)
+        if models := default_models([trials]) if named is None else named:
+            outcome.result = describe(trials, models, live_models(cell.study, lab.model_folder))
 
 
 def warm_up() -> None:
     """Compiles the live models before the first participant needs them."""
-    labels = ["A", "B"] * 8
-    trials = courses_of(load_study("semi-supervised"))[0].plan.with_responses(labels, labels)
+    labels, scale = ["A", "B"] * 8, np.arange(16)
+    plan = Trials.from_columns({"feature_a": scale, "subtle_b": scale % 2, "category": labels})
+    trials = plan.with_responses(labels[:8], labels[:8])
     track(trials).summary()
     forecast(trials)

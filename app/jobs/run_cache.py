@@ -1,4 +1,4 @@
-"""What the live lane remembers of runs under way, so that it reads only their new trials."""
+"""What the worker remembers of runs under way, so that it reads only their new trials."""
 
 import time
 from collections import OrderedDict
@@ -15,29 +15,29 @@ FORGET_AFTER_S = 60
 
 
 @dataclass
-class Followed:
+class CachedRun:
     records: Records = field(default_factory=list)
     track: Track | None = None
     used_at: float = 0
 
 
-_followed: OrderedDict[str, Followed] = OrderedDict()  # by participant, the longest unused first
+_cache: OrderedDict[str, CachedRun] = OrderedDict()  # by participant, the longest unused first
 
 
-def follow(db: Database, runs: Sequence[Run]) -> Iterator[Followed]:
-    """Each run in turn, with its records brought up to date."""
+def refresh(db: Database, runs: Sequence[Run]) -> Iterator[CachedRun]:
+    """Gives each run in turn, with its records brought up to date."""
     now, newest = time.monotonic(), records_since_live_fit(db, [run.id for run in runs])
-    while _followed and (
-        len(_followed) > MOST_RUNS or next(iter(_followed.values())).used_at < now - FORGET_AFTER_S
+    while _cache and (
+        len(_cache) > MOST_RUNS or next(iter(_cache.values())).used_at < now - FORGET_AFTER_S
     ):
-        _followed.popitem(last=False)
+        _cache.popitem(last=False)
     for run in runs:
-        followed = _followed.pop(run.participant, None) or Followed()
-        last = followed.records[-1]["trial"] if followed.records else 0
-        followed.records += [record for record in newest[run.id] if record["trial"] > last]
+        cached = _cache.pop(run.participant, None) or CachedRun()
+        last = cached.records[-1]["trial"] if cached.records else 0
+        cached.records += [record for record in newest[run.id] if record["trial"] > last]
         # Trials arrived out of order, or another worker fitted some.
-        if len(followed.records) < run.trial_count:
-            followed.records = records_of(db, run.id)
-        followed.used_at = now
-        _followed[run.participant] = followed
-        yield followed
+        if len(cached.records) < run.trial_count:
+            cached.records = records_of(db, run.id)
+        cached.used_at = now
+        _cache[run.participant] = cached
+        yield cached

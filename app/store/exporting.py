@@ -9,16 +9,6 @@ from catlab.app.store import tables
 from catlab.app.store.database import Database, in_batches
 
 
-def stream_results_json(db: Database, run_ids: Sequence[int]) -> Iterator[tuple[int, str]]:
-    """Full fits, unparsed: most of each is trial-by-trial predictions, which a reader may skip."""
-    f = tables.fits.c
-    query = sa.select(f.run_id, sa.cast(f.result, sa.Text)).where(
-        f.lane == "full", f.result.is_not(None)
-    )
-    for rows in _rows_of(db, query.order_by(f.run_id), f.run_id, run_ids):
-        yield from ((run_id, text) for run_id, text in rows)
-
-
 def stream_events(db: Database, run_ids: Sequence[int]) -> Iterator[Sequence[Any]]:
     e = tables.events.c
     return _rows_of(db, tables.events.select().order_by(e.run_id, e.at_ms), e.run_id, run_ids)

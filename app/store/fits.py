@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from catlab.app.store import tables
 from catlab.app.store.database import Database, in_batches
 from catlab.app.store.runs import Review, Run, select_runs
+from catlab.models.summary import METHOD, FitSummary
 
 Lane = Literal["live", "full"]
 r, t, f, d = tables.runs.c, tables.trials.c, tables.fits.c, tables.decisions.c
@@ -25,6 +27,7 @@ _AWAITS_LIVE_FIT_SINCE = sa.func.coalesce(
     .scalar_subquery(),
     r.live_held_until,
 )
+_OUTDATED = sa.select(f.run_id).where((f.method < METHOD) | (f.method > METHOD))  # by its index
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Fit:
     trials: int
     fitted_at: float
     error: str | None
-    result: dict[str, Any] | None
+    result: Any  # a FitSummary, or a live fit's summary
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ class Outcome:
 
     run_id: int
     trials: int
-    result: dict[str, Any] | None = None
+    state: str = "active"  # that the run was in, and must still be in for the review to stand
+    result: Any = None
     error: str | None = None
     review: Review | None = None
     alignment: float | None = None
@@ -57,9 +61,10 @@ class Outcome:
 
 
 def claim_runs(db: Database, lane: Lane, limit: int, hold_s: float, rest_s: float = 0) -> list[Run]:
-    """Runs that are due, held so that other workers pass them by. Longest waiting first.
+    """Takes runs that are due, so that other workers pass them by. Longest waiting first.
 
-    Those fitted within the last `rest_s` are left.
+    Those fitted within the last `rest_s` are left. With nothing else to do, the full lane takes
+    runs that an earlier method fitted.
     """
     now, fitted, held_until = time.time(), r[f"{lane}_trials"], r[f"{lane}_held_until"]
     due = sa.select(r.id).where(
@@ -72,8 +77,12 @@ def claim_runs(db: Database, lane: Lane, limit: int, hold_s: float, rest_s: floa
             | (r.last_seen_at < now - FULL_FIT_AFTER_SILENCE_S)
         )
     with db.reading() as connection:
-        if connection.scalar(due.limit(1)) is None:
-            return []
+        is_idle = connection.scalar(due.limit(1)) is None
+        outdated = connection.scalar(_OUTDATED.limit(1)) if is_idle and lane == "full" else None
+    if outdated:
+        refit(db, outdated)
+    elif is_idle:
+        return []
     order = (r.state != "complete", held_until) if lane == "full" else (_AWAITS_LIVE_FIT_SINCE,)
     with db.writing() as connection:
         free = due.order_by(*order).limit(limit).with_for_update(skip_locked=True, key_share=True)
@@ -84,7 +93,10 @@ def claim_runs(db: Database, lane: Lane, limit: int, hold_s: float, rest_s: floa
 
 
 def live_fits_are_behind(db: Database) -> bool:
-    """Live fits then hurry, and other work waits: priority alone would leave it half a machine."""
+    """Says whether many trials await live fits.
+
+    Those then hurry, and other work waits: priority alone would leave it half a machine.
+    """
     playing = r.last_seen_at > time.time() - FULL_FIT_AFTER_SILENCE_S
     unfitted = sa.select(sa.func.sum(r.trial_count - r.live_trials)).where(playing)
     with db.reading() as connection:
@@ -97,7 +109,7 @@ def save_outcomes(db: Database, lane: Lane, outcomes: Sequence[Outcome]) -> None
     insert = db.insert(tables.fits)
     upsert = insert.on_conflict_do_update(
         index_elements=[f.run_id, f.lane],
-        set_={name: insert.excluded[name] for name in ("trials", "fitted_at", "error", "result")},
+        set_={name: insert.excluded[name] for name in (*Fit.__annotations__, "method")},
     )
     with db.writing() as connection:
         # A run may have been erased meanwhile, or fitted further by another worker.
@@ -111,16 +123,19 @@ def save_outcomes(db: Database, lane: Lane, outcomes: Sequence[Outcome]) -> None
             for o in fresh
         ]
         results = [
-            {"run_id": o.run_id, "lane": lane, **vars(Fit(o.trials, now, o.error, o.result))}
+            {"run_id": o.run_id, "lane": lane, "method": METHOD}
+            | vars(Fit(o.trials, now, o.error, o.result))
             for o in fresh
         ]
-        reviews = [{"run": o.run_id, **o.review.columns()} for o in fresh if o.review]
+        reviews = [
+            {"run": o.run_id, "was": o.state, **o.review.columns()} for o in fresh if o.review
+        ]
         decisions = [{"run_id": o.run_id, **vars(o.decision)} for o in fresh if o.decision]
         for statement, parameters in (
             (tables.runs.update().where(this_run), progress),
             (upsert, results),
-            # The review made at the finish is final: it alone has the closing answers.
-            (tables.runs.update().where(this_run, r.state == "active"), reviews),
+            # A review made before the finish lacks the closing answers.
+            (tables.runs.update().where(this_run, r.state == sa.bindparam("was")), reviews),
             (db.insert(tables.decisions).on_conflict_do_nothing(), decisions),
         ):
             if parameters:
@@ -128,25 +143,30 @@ def save_outcomes(db: Database, lane: Lane, outcomes: Sequence[Outcome]) -> None
 
 
 def fit_of(db: Database, run_id: int, lane: Lane) -> Fit | None:
-    return next(stream_fits(db, [run_id], lane))
+    """Reads a run's latest fit, unless an earlier method made it."""
+    query = sa.select(f.trials, f.fitted_at, f.error, f.result).where(
+        f.run_id == run_id, f.lane == lane, f.method == METHOD
+    )
+    with db.reading() as connection:
+        return next(starmap(Fit, connection.execute(query).all()), None)
 
 
-def stream_fits(db: Database, run_ids: Sequence[int], lane: Lane) -> Iterator[Fit | None]:
-    """The fit of each run in turn, holding few in memory."""
-    query = sa.select(f.run_id, f.trials, f.fitted_at, f.error, f.result).where(f.lane == lane)
+def current_fits(db: Database, run_ids: Sequence[int]) -> Iterator[tuple[int, FitSummary | None]]:
+    """Reads these runs' full fits, a few at a time. One that failed or had no models is None."""
+    query = sa.select(f.run_id, f.result).where(f.lane == "full", f.method == METHOD)
     for ids in in_batches(run_ids):
         with db.reading() as connection:
-            rows = connection.execute(query.where(f.run_id.in_(ids)))
-            found = {row[0]: Fit(*row[1:]) for row in rows}
-        yield from map(found.get, ids)
+            rows = connection.execute(query.where(f.run_id.in_(ids)).order_by(f.run_id)).all()
+        yield from ((row.run_id, row.result) for row in rows)
 
 
 def refit(db: Database, run_id: int) -> None:
-    """Makes the run due in both lanes."""
+    """Makes the run due in both lanes, and drops any fit by an earlier method."""
     with db.writing() as connection:
         connection.execute(
             tables.runs.update().where(r.id == run_id).values(live_trials=0, full_trials=0)
         )
+        connection.execute(tables.fits.delete().where(f.run_id == run_id, f.method != METHOD))
 
 
 def decisions_of(db: Database, run_id: int) -> list[Decision]:

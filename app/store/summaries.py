@@ -14,11 +14,12 @@ from catlab.app.store.database import Database
 from catlab.app.store.monitoring import standing_in
 from catlab.app.store.runs import USABLE
 from catlab.app.store.studies import StoredStudy, find_study
+from catlab.models.summary import METHOD
 
 Part = Literal["overview", "report", "stimuli"]
 s, f, r = tables.summaries.c, tables.summary_files.c, tables.runs.c
 
-RELEASE = version("catlab")
+RELEASE = version("catlab"), METHOD
 ASK_EVERY_S = 20
 WANTED_FOR_S = 600
 HOLD_S = 120  # after this, another server may take over a build that died

@@ -145,6 +145,8 @@ fits = sa.Table(
     _required("fitted_at", sa.Double),
     sa.Column("error", sa.Text),
     sa.Column("result", sa.JSON(none_as_null=True)),
+    # Of the fit, and of the run's review that was made with it.
+    _required("method", sa.Integer, server_default="0", index=True),
 )
 
 decisions = sa.Table(

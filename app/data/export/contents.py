@@ -23,6 +23,10 @@ def study_file(version: int) -> str:
     return f"materials/study_version-{version}.toml"
 
 
+def lists_file(version: int) -> str:
+    return f"materials/lists_version-{version}.json"
+
+
 def data_file(study: str, table: str, is_task: bool) -> str:
     """Psych-DS allows only letters and digits in a value, and has a fixed list of keys."""
     key = "task" if is_task else "description"

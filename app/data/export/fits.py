@@ -4,13 +4,14 @@ import pickle
 from collections.abc import Iterator
 
 from catlab.app.data.export.snapshot import Snapshot
-from catlab.app.data.fitted import IS, model_rows, parse_fits, public_name
 from catlab.app.design.phases.base import COMMON_COLUMNS, Row
-from catlab.app.store.exporting import stream_results_json
+from catlab.app.store.fits import current_fits
+from catlab.models.summary import IS, model_rows
 
 COLUMNS = {
     "participant": COMMON_COLUMNS["participant"],
     "model": "The learning model.",
+    "same_as": "Other models that were named and are this one on these trials, joined by ;.",
     "trials_fitted": "How many trials had been fitted. Fewer than stored if the fit was behind.",
     "log_evidence": "The log marginal likelihood of the responses, in nats.",
     "probability": "The model's posterior probability for this participant, from equal priors.",
@@ -26,13 +27,14 @@ SUMMARIES = {
 
 
 def fits_table(snapshot: Snapshot) -> tuple[dict[str, str], Iterator[list[Row]]]:
-    """Its columns, which depend on the models fitted, and its rows."""
+    """Gives the table's columns, which depend on the models fitted, and its rows."""
     names: dict[str, None] = {}
     packed = []  # as dicts, the rows of 5,000 runs would take over 100 MB
-    for run_id, text in stream_results_json(snapshot.db, list(snapshot.participant_of)):
-        account = parse_fits(text)
-        own = {"participant": snapshot.participant_of[run_id], "trials_fitted": account["trials"]}
-        rows = [row | own | {"model": public_name(row["model"])} for row in model_rows(account)]
+    for run_id, fit in current_fits(snapshot.db, list(snapshot.participant_of)):
+        if not fit:
+            continue
+        own = {"participant": snapshot.participant_of[run_id], "trials_fitted": fit["trials"]}
+        rows = [row | own for row in model_rows(fit)]
         names |= {name: None for row in rows for name in row if name not in COLUMNS}
         packed.append(pickle.dumps(rows))
     return COLUMNS | {name: _describe(name) for name in names}, map(pickle.loads, packed)

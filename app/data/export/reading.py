@@ -11,12 +11,19 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from catlab.app.data.export.contents import CODEBOOK_FILE, DATA_FILE, DESCRIPTION_FILE, STUDY_FILE
+from catlab.app.data.export.contents import (
+    CODEBOOK_FILE,
+    DATA_FILE,
+    DESCRIPTION_FILE,
+    STUDY_FILE,
+    lists_file,
+)
 from catlab.app.data.tables.cells import column_key
 from catlab.app.data.tables.reading import check_size, read_table
 from catlab.app.data.tables.table import Table
-from catlab.app.design import Study, StudyError, parse_study
+from catlab.app.design import parse_study
 from catlab.app.design.files import decode_source
+from catlab.app.design.plans import Design, build_design
 from catlab.app.errors import InputError
 
 
@@ -29,7 +36,7 @@ class Export:
         entries = inside.iterdir() if inside.exists() else ()
         return sorted(f"{folder}/{entry.name}" for entry in entries)
 
-    def _read(self, name: str) -> bytes:
+    def read(self, name: str) -> bytes:
         if not (self.root / name).exists():
             raise InputError(f"The export lacks {name}.")
         return (self.root / name).read_bytes()
@@ -42,18 +49,25 @@ class Export:
                 raise InputError(f"The export mixes {files[match[2]]} with {match[0]}.")
         return files
 
-    def studies(self) -> dict[int, Study]:
-        studies = {}
+    def designs(self) -> dict[int, Design]:
+        """Reads each version's design. Without its lists, they are made again from the study."""
+        designs = {}
         for match in filter(None, map(STUDY_FILE.fullmatch, self._names("materials"))):
+            name, lists = match[0], lists_file(int(match[1]))
             try:
-                studies[int(match[1])] = parse_study(decode_source(self._read(match[0])))
-            except StudyError as error:
-                raise InputError(f"{match[0]}: {error}") from error
-        return studies
+                study = parse_study(decode_source(self.read(name)))
+                if (self.root / lists).exists():
+                    stored = json.loads(self.read(name := lists))
+                    designs[int(match[1])] = Design(study=study, text=study.text, **stored)
+                else:
+                    designs[int(match[1])] = build_design(study)
+            except (ValueError, TypeError) as error:
+                raise InputError(f"{name}: {error}") from error
+        return designs
 
     def count(self, name: str) -> int:
         """One of the numbers in the description."""
-        content = self._read(DESCRIPTION_FILE)
+        content = self.read(DESCRIPTION_FILE)
         try:
             facts = json.loads(content)["additionalProperty"]
             return int({fact["name"]: fact["value"] for fact in facts}[name])
@@ -66,7 +80,7 @@ class Export:
 
     @cached_property
     def _codebook(self) -> pd.DataFrame:
-        codebook = read_table(self._read(CODEBOOK_FILE), CODEBOOK_FILE, ("file", "column", "type"))
+        codebook = read_table(self.read(CODEBOOK_FILE), CODEBOOK_FILE, ("file", "column", "type"))
         codebook.require("file", "column", "type")
         return codebook.cells
 
@@ -76,7 +90,7 @@ class Export:
         types = dict(zip(entries["column"], entries["type"], strict=True))
         if not self.has_rows(name):
             return pd.DataFrame(columns=list(types))
-        table = read_table(self._read(name), name, types)
+        table = read_table(self.read(name), name, types)
         table.require(*map(column_key, types))
         columns = {column: _typed(table, column_key(column), types[column]) for column in types}
         return pd.DataFrame(columns).reset_index(drop=True)
@@ -114,9 +128,3 @@ def open_export(path: Path) -> Iterator[Export | None]:
 
 def _if_ours(export: Export) -> Export | None:
     return export if "participants" in export.files("description") else None
-
-
-def exported_studies(path: Path) -> dict[int, Study]:
-    """The study's settings by version; none unless the path is an export."""
-    with open_export(path) as export:
-        return export.studies() if export else {}

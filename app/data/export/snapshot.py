@@ -47,7 +47,8 @@ class Snapshot:
         )
         self.versions = list_versions(db, study.id)
         self.version_number = {version.id: version.number for version in self.versions}
-        self.studies = {each.number: design_of(db, each.id).study for each in self.versions}
+        self.designs = {each.number: design_of(db, each.id) for each in self.versions}
+        self.studies = {number: design.study for number, design in self.designs.items()}
 
     @cached_property
     def cells(self) -> list[Cell]:

@@ -8,7 +8,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from catlab.app.data.export.contents import CODEBOOK_FILE, DESCRIPTION_FILE, Contents, study_file
+from catlab.app.data.export.contents import (
+    CODEBOOK_FILE,
+    DESCRIPTION_FILE,
+    Contents,
+    lists_file,
+    study_file,
+)
 from catlab.app.data.export.description import describe_dataset
 from catlab.app.data.export.redaction import public_source, secrets_of
 from catlab.app.data.export.snapshot import Snapshot
@@ -73,6 +79,8 @@ def _write_files(snapshot: Snapshot, contents: Contents, folder: Path) -> Iterat
     for version in snapshot.versions:
         source = version.source if contents.secrets else public_source(version.source, secrets)
         yield write_text(study_file(version.number), source)
+        lists = snapshot.designs[version.number].model_dump_json(include={"plans"})
+        yield write_text(lists_file(version.number), lists)
     # Psych-DS's validator fails a file that begins with the byte-order mark that Excel wants.
     tables = []
     for table in data_tables(snapshot, contents):

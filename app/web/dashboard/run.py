@@ -3,7 +3,6 @@
 from flask import Blueprint, abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from catlab.app.data.fitted import numeric_parameters
 from catlab.app.data.review import accuracy_of
 from catlab.app.design.rows import run_rows
 from catlab.app.errors import InputError
@@ -62,7 +61,6 @@ def page(name: str, participant: str) -> str:
         timing=timing_of(cell, rows),
         longest_gap_s=max((record["gap_ms"] for record in records), default=0) / 1000,
         tasks=tasks_of(cell, records),
-        numeric_parameters=numeric_parameters,
         has_practice=has_practice(cell),
         block_ends=list(block_ends(cell, rows, fits.decisions_of(db, run.id), events)),
         events=events,
