@@ -8,12 +8,10 @@ from click.testing import CliRunner
 
 import catlab
 from catlab.app.cli import main
-from catlab.app.data.tables.trials import read_trials
+from catlab.app.data.from_files import load_dataset
 from catlab.app.data.tables.writing import write_table
-from catlab.app.fitting.results import fit_table
+from catlab.app.fitting.results import fit_dataset
 from catlab.app.fitting.workers import Workers
-from catlab.models.simulation import draw_parameters, simulate
-from catlab.models.trials import Trials
 
 MODELS = "delta,guess"
 
@@ -48,7 +46,7 @@ def test_the_command_writes_the_documented_files(trials, tmp_path):
 
 
 def test_threads_give_the_same_results(trials, results):
-    threaded = fit_table(read_trials(trials).rows, MODELS, Workers(3, threads=True))
+    threaded = fit_dataset(load_dataset(trials), MODELS, Workers(3, threads=True))
     for name, table in results.tables().items():
         pd.testing.assert_frame_equal(threaded.tables()[name], table, check_exact=True)
 
@@ -111,32 +109,55 @@ def test_a_stimulus_number_is_not_taken_for_a_scale():
     assert unaided.alignment.empty
 
 
-def numbered_stimuli(features_of):
-    """Simulated ALCOVE learners of two problems, in a table that only numbers the stimuli."""
-    rng, people = np.random.default_rng(0), []
-    for person in range(24):
-        stimuli = np.concatenate([rng.permutation(8) for _ in range(10)])
-        labels = np.array(list(("ABABABAB", "AAAABBBB")[person % 2]))[stimuli]
-        plan = Trials.from_columns({**features_of(stimuli), "feedback": labels})
-        parameters = draw_parameters("alcove", plan.coding, 1, rng, "published")
-        responses = np.array(["A", "B"])[simulate("alcove", plan, parameters, rng).response[:, 0]]
-        columns = {"stim": stimuli + 1, "cat": labels, "resp": responses}
-        people.append(pd.DataFrame({"subj": person, "type": person % 2, **columns}))
-    return pd.concat(people, ignore_index=True)
+def test_neither_the_responses_nor_a_column_named_type_choose_the_design():
+    stimuli = np.tile(np.arange(8), 10)
+    people = [
+        pd.DataFrame({"subj": who, "type": who, "stim": stimuli, "cat": stimuli >> who & 1})
+        for who in (0, 1)
+    ]
+    results = catlab.fit(pd.concat(people).assign(resp=lambda rows: rows["cat"]), "guess")
+    assert any("unlike every other" in note for note in results.notes)
+    assert results.comparison_by_condition["condition"].tolist() == ["all"]
+
+
+def test_a_trial_that_timed_out_teaches_nothing(trials):
+    late = trials["trial"].between(5, 30)
+    lapsed = trials.assign(response=trials["response"].mask(late))
+    lapsed.loc[late, "outcome"] = "timeout"
+    untaught = lapsed.assign(feedback=lapsed["feedback"].mask(late))
+    pd.testing.assert_frame_equal(*(catlab.fit(rows, MODELS).fits for rows in (lapsed, untaught)))
 
 
 @pytest.mark.parametrize(
-    ("features_of", "note"),
-    [
-        (lambda s: {f"feature_{b}": s >> b & 1 for b in range(3)}, "binary features, 3 of them"),
-        (lambda s: {"feature_size": s}, "unlike every other"),
-        (lambda s: {"feature_name": [f"#{number}" for number in s]}, "unlike every other"),
-    ],
+    "options", [{"ranges": {"feature_body": (0, 40)}}, {"study": "supervised"}]
 )
-def test_stimulus_numbers_are_read_as_bits_only_if_the_responses_show_it(features_of, note):
-    results = catlab.fit(numbered_stimuli(features_of), "guess")
-    assert any(note in text for text in results.notes)
-    assert results.comparison_by_condition["condition"].tolist() == ["0", "1"]
+def test_a_fit_does_not_depend_on_who_else_is_in_the_file_once_ranges_are_known(trials, options):
+    first = trials["participant"] == trials["participant"][0]
+    narrow = trials[first & trials["feature_body"].between(4, 12)]
+    alone, among = (
+        catlab.fit(rows, MODELS, **options)
+        for rows in (narrow, pd.concat([narrow, trials[~first]]))
+    )
+    pd.testing.assert_frame_equal(alone.fits, among.fits.head(2))
+    span = (
+        "0 to 40, its range as stated"
+        if "ranges" in options
+        else "1 to 16, its range as in the study"
+    )
+    assert f"feature_body is scaled from {span}." in alone.notes
+    assert any("from 4 to 12" in note for note in catlab.fit(narrow, "guess").notes)
+
+
+def test_models_that_are_one_for_everybody_do_not_compete_in_the_group(trials):
+    taught = trials.assign(feedback=trials["category"], participant="t" + trials["participant"])
+    models = "delta,delta-frozen,guess"
+    results = catlab.fit(taught, models)
+    assert set(results.comparison["model"]) == {"delta", "guess"}
+    assert set(results.curves["model"]) == {"delta", "guess", "average"}
+    assert set(results.fits["same_as"]) == {"delta-frozen", ""}
+    mixed = catlab.fit(pd.concat([taught.assign(condition="taught"), trials]), models)
+    assert len(mixed.comparison) == 3
+    assert mixed.comparison_by_condition["condition"].value_counts().tolist() == [3, 2]
 
 
 @pytest.mark.parametrize(

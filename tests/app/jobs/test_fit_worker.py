@@ -1,8 +1,11 @@
 import pytest
 
+from catlab.app.data.from_store import dataset_from_store
 from catlab.app.jobs import fit_worker as worker
 from catlab.app.jobs.fit_worker import fit_due_runs
+from catlab.app.store import tables
 from catlab.app.store.fits import claim_runs, decisions_of, fit_of, live_fits_are_behind, refit
+from tests.support.dashboard import fit_everything
 from tests.support.participant import Participant
 from tests.support.studies import add_study, blocks, study_source
 
@@ -126,3 +129,47 @@ def test_the_oldest_unfitted_trial_comes_first(lab, client):
     for person, trial in ((second, 2), (first, 2), (second, 3)):
         person.send(person.record(trial))
     assert [run.id for run in claim_runs(lab.db, "live", 1, 600)] == [second.run.id]
+
+
+@pytest.mark.both_databases
+def test_what_an_earlier_method_made_is_never_read_and_is_made_again(lab, client):
+    study = add_study(lab, study_source(phases=blocks(1), models=FEW_MODELS))
+    person = Participant(client).begin()
+    person.complete()
+    fit_everything(lab)
+    run, fit = person.run, fit_of(lab.db, person.run.id, "full").result
+    with lab.db.writing() as connection:
+        connection.execute(tables.fits.update().values(method=0, result={"another": "kind"}))
+        connection.execute(tables.runs.update().values(accuracy=0.5))
+    assert [fit_of(lab.db, run.id, lane) for lane in ("live", "full")] == [None, None]
+    assert dataset_from_store(lab.db, study).fits_due == 1
+    # People who are playing must not wait behind a lab's whole past.
+    assert fit_due_runs(lab, "live") == 0
+    assert [fit_due_runs(lab, "full"), fit_due_runs(lab, "full")] == [1, 0]
+    assert (person.run, fit_of(lab.db, run.id, "full").result) == (run, fit)
+    assert fit_of(lab.db, run.id, "live").result["trials"] == 16
+
+
+def test_the_live_models_drive_alignment_the_forecast_and_the_closed_loop(lab, client):
+    adaptive = {"min_blocks": 1, "max_blocks": 1, "threshold": 0.8}
+    phases, found = [{"kind": "categorize", "blocks": 5, "adaptive": adaptive}], []
+    for live in ("prototype", "guess"):
+        models = {"live": [live], "compare": ["guess"]}
+        add_study(lab, study_source(name=live, phases=phases, models=models))
+        person = Participant(client, live).begin()
+        for records in (person.records()[:16], person.records()[16:]):
+            person.send(*records)
+            fit_everything(lab)
+        (decision,), fit = (
+            decisions_of(lab.db, person.run.id),
+            fit_of(lab.db, person.run.id, "full"),
+        )
+        alignment = fit.result["alignment"]["hindsight"]["mean"]
+        assert alignment[-1] == person.run.alignment
+        schedule = course_of(person.cell, design_of(lab.db, person.run.version_id).cells)
+        so_far = schedule.plan.answered(schedule.plan.category[:16])
+        expected = asdict(forecast(so_far, tuple(dict.fromkeys([live, "guess", "rule", "alcove"]))))
+        assert decision.inputs["forecast"] == expected != asdict(forecast(so_far))
+        assert expected.items() <= fit.result["forecast"].items()
+        found.append(alignment[-1])
+    assert found[0] > 0.5 > found[1] == 0
