@@ -1,7 +1,8 @@
 """Options that the modelling commands share, and those that describe another program's table."""
 
 from collections.abc import Callable
-from functools import wraps
+from contextlib import suppress
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ preset_option = click.option(
 
 
 def planning_options(command: Command) -> Command:
+    """Gives the command --seed, --out, --jobs and --scheduler."""
     scheduler_option = click.option(
         "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address."
     )
@@ -43,50 +45,34 @@ ROLES = {
 }
 
 
-def _pairs(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
-    pairs = [value.partition("=") for value in values]
-    if not all(left and right for left, _, right in pairs):
-        raise click.BadParameter(f"write it as {option.metavar}")
-    return {left: right for left, _, right in pairs}
+def _pairs(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, Any]:
+    pairs = {left: right for left, _, right in (value.partition("=") for value in values)}
+    with suppress(ValueError):
+        if option.name == "ranges":
+            ends = {name: text.split(":") for name, text in pairs.items()}
+            return {name: (float(low), float(high)) for name, (low, high) in ends.items()}
+        if len(pairs) == len(set(values)) and all(left and pairs[left] for left in pairs):
+            return pairs
+    raise click.BadParameter(f"write it as {option.metavar}, once for each")
 
 
-def _ranges(
-    context: click.Context, option: click.Parameter, values: tuple[str, ...]
-) -> dict[str, tuple[float, float]]:
-    ends = {name: text.partition(":") for name, text in _pairs(context, option, values).items()}
-    try:
-        return {name: (float(low), float(high)) for name, (low, _, high) in ends.items()}
-    except ValueError:
-        raise click.BadParameter(f"write it as {option.metavar}") from None
-
-
-def _column(*names: str, help: str, multiple: bool = False) -> Callable[[Command], Command]:
-    return click.option(*names, metavar="COLUMN", multiple=multiple, help=help)
-
-
-def _mapping(
-    *names: str, metavar: str, help: str, parse: Command = _pairs
-) -> Callable[[Command], Command]:
-    return click.option(*names, metavar=metavar, multiple=True, callback=parse, help=help)
-
-
+column_option = partial(click.option, metavar="COLUMN")
+_columns = partial(column_option, multiple=True)
+_mapping = partial(click.option, multiple=True, callback=_pairs)
 LAYOUT_OPTIONS = (
-    *(_column(f"--{role}", help=f"The column of {meaning}.") for role, meaning in ROLES.items()),
-    _column("--feature", "features", multiple=True, help="A feature; repeat for each."),
-    _column("--nominal", multiple=True, help="A feature whose numbers are only names."),
-    _column("--subtle", multiple=True, help="A feature that people do not notice at first."),
-    _column("--bits", help="A stimulus number whose binary digits are the features."),
-    _mapping(
-        "--range",
-        "ranges",
-        metavar="COLUMN=LOW:HIGH",
-        help="The ends of a feature's scale.",
-        parse=_ranges,
-    ),
-    _mapping("--key", "keys", metavar="KEY=LABEL", help="The category that a key stands for."),
+    *(column_option(f"--{role}", help=f"The column of {what}.") for role, what in ROLES.items()),
+    column_option("--correct", help="Whether the feedback was right or wrong, in place of labels."),
+    _columns("--feature", "features", help="A feature; repeat for each."),
+    _columns("--nominal", help="A feature whose numbers are only names."),
+    _columns("--subtle", help="A feature that people do not notice at first."),
+    column_option("--bits", help="A stimulus number whose binary digits are the features."),
+    _mapping("--range", "ranges", metavar="COLUMN=LOW:HIGH", help="The ends of a feature's scale."),
+    _mapping("--key", "keys", metavar="[WHO:]KEY=LABEL", help="The category that a key means."),
+    column_option("--keys-by", help="The column that holds WHO.  [default: the participant]"),
     _mapping("--where", metavar="COLUMN=VALUE", help="Only such rows are trials."),
-    _column("--feedback-when", help="True on the trials that gave feedback."),
-    click.option("--one-participant", is_flag=True, help="The file is one person's."),
+    column_option("--feedback-when", help="True on the trials that gave feedback."),
+    click.option("--one-participant", is_flag=True, help="Each file is one person's."),
+    click.option("--ids-by-condition", is_flag=True, help="Ids start again in each condition."),
 )
 
 
@@ -95,7 +81,7 @@ def layout_options(command: Command) -> Command:
 
     @wraps(command)
     def with_layout(**options: Any) -> Any:
-        from catlab.app.data.tables.layout import Layout
+        from catlab.app.data.tables.layout import Layout  # for start-up time
 
         named = {role: options.pop(role) for role in ROLES}
         columns = {role: column for role, column in named.items() if column is not None}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from catlab.app.cli.model_options import column_option
 from catlab.app.errors import InputError
 from catlab.app.progress import show_progress, working
 from catlab.models import ModelError
@@ -20,30 +21,40 @@ QUICK_ITEMS = 50
     help="What FILE holds, if its columns do not show that.",
 )
 @click.option("--rescale", is_flag=True, help="Give features in different units the same range.")
-def command(file: Path, kind: str | None, rescale: bool) -> None:
+@click.option("--most-alike", type=click.Choice(["low", "high"]), help="Which end of the ratings.")
+@column_option("--item", help="The items' names.")
+@column_option("--participant", help="Who sorted.")
+@column_option("--group", help="The group that an item was put in.")
+@column_option("--first", help="One item of a rated pair.")
+@column_option("--second", help="The other item.")
+@column_option("--rating", help="Their rating.")
+def command(
+    file: Path, kind: str | None, rescale: bool, most_alike: str | None, **columns: str | None
+) -> None:
     """Find the simplest grouping of a set of items (Pothos & Chater), and print it as JSON.
 
     \b
     FILE is a table of one of these kinds:
       features   a row an item: item, feature_*
-      sorts      a row an item and a column a person; or participant, stimulus, group
-      ratings    a row a rating: first, second, rating (lowest is most alike)
+      sorts      items by people, either way round; or participant, stimulus, group
+      ratings    a row a rating: first, second, rating
       a matrix   of distances or similarities, with items as rows and as columns
     """
     try:
         with working("Reading the items"):
-            from catlab.app.papers.pothos.dissimilarity import read_likeness
+            from catlab.app.papers.pothos.dissimilarity import read_dissimilarity
             from catlab.models.simplicity.code import pair_ranks
             from catlab.models.simplicity.search import EXHAUSTIVE_ITEMS, simplest_grouping
 
-            likeness = read_likeness(file, kind, rescale=rescale)
-        items = likeness.items
-        if not pair_ranks(likeness.dissimilarity).any():
+            items, matrix, kind, source = read_dissimilarity(
+                file, kind, columns, rescale, most_alike
+            )
+        if not pair_ranks(matrix).any():
             raise ModelError("all pairs of items are equally alike, so no grouping stands out")
-        click.echo(f"Read {len(items)} items from {likeness.source}.", err=True)
+        click.echo(f"Read {len(items)} items from {source}.", err=True)
         with working("Looking for the simplest grouping"):
             progress = show_progress if len(items) > QUICK_ITEMS else None
-            grouping = simplest_grouping(likeness.dissimilarity, progress)
+            grouping = simplest_grouping(matrix, progress)
     except ModelError as error:
         raise InputError(f"{file.name}: {error}.") from error
     result = {
@@ -53,7 +64,7 @@ def command(file: Path, kind: str | None, rescale: bool) -> None:
         "raw_bits": grouping.raw_bits,
         "constraints": grouping.constraints,
         "errors": grouping.errors,
-        "kind": likeness.kind,
+        "kind": kind,
         "exhaustive": len(items) <= EXHAUSTIVE_ITEMS,
     }
     click.echo(json.dumps(result, indent=2, ensure_ascii=False))

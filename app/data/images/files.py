@@ -9,7 +9,7 @@ from functools import partial
 from io import BytesIO
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from catlab.app.errors import InputError
@@ -28,10 +28,10 @@ class UploadedFile:
     path: PurePosixPath
     size_bytes: int
     is_plain: bool  # not a link, which could lead out of the upload
-    open: Callable[[], IO[bytes]]
+    open: Callable[[], IO[Any]]
 
     def read(self) -> bytes:
-        """An error's message is to follow the file's name."""
+        """The file's content. An error's message is to follow the file's name."""
         if not self.is_plain:
             raise InputError("is a link or special file; put the file itself there.")
         if self.size_bytes > MAX_FILE_BYTES:
@@ -45,7 +45,7 @@ class UploadedFile:
 
 
 def list_files(source: Path) -> list[UploadedFile]:
-    """Every file but the hidden ones, and those that macOS adds to a zip."""
+    """Every file but the hidden ones, Excel's locks, and those that macOS adds to a zip."""
     if not (source.is_dir() or source.is_file()):
         raise InputError(f"There is no folder or zip file at {source}.")
     try:
@@ -69,7 +69,7 @@ def list_files(source: Path) -> list[UploadedFile]:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    return name.startswith((".", "~$")) or name == "__MACOSX"
 
 
 def _folder_files(folder: Path) -> Iterator[UploadedFile]:
@@ -79,11 +79,7 @@ def _folder_files(folder: Path) -> Iterator[UploadedFile]:
             status = path.lstat()
             inside = PurePosixPath(path.relative_to(folder))
             is_plain = stat.S_ISREG(status.st_mode)
-            yield UploadedFile(inside, status.st_size, is_plain, partial(_open_bytes, path))
-
-
-def _open_bytes(path: Path) -> IO[bytes]:
-    return path.open("rb")
+            yield UploadedFile(inside, status.st_size, is_plain, partial(path.open, "rb"))
 
 
 def _zip_files(path: Path) -> Iterator[UploadedFile]:

@@ -10,10 +10,9 @@ from pydantic import ValidationError
 
 from catlab.app.data.images.files import MB, UploadedFile
 from catlab.app.data.tables.cells import MISSING_WORDS
-from catlab.app.data.tables.labels import commonest_spellings, fold
-from catlab.app.data.tables.layout import FEATURE_PREFIXES
-from catlab.app.data.tables.reading import read_table
-from catlab.app.data.tables.table import Table
+from catlab.app.data.tables.layout import FEATURE_PREFIXES, ITEM_FLAGS
+from catlab.app.data.tables.reading import TABLE_SUFFIXES, read_table
+from catlab.app.data.tables.table import Table, one_spelling
 from catlab.app.errors import InputError
 from catlab.app.settings import describe_problems, problems_of
 from catlab.stimuli.images import MAX_FEATURES, MAX_IMAGES, Picture
@@ -31,43 +30,34 @@ class Listing(NamedTuple):
 
 
 def read_listing(files: list[UploadedFile], upload_name: str) -> Listing:
-    table_file = _only_table(files, upload_name)
-    table = _read_table(table_file)
-    column = _file_column(table)
-    listed = _listed_files(table, column, files, table_file.path.parent, upload_name)
-    return Listing(table, column, listed, _describe(table, column))
-
-
-def _only_table(files: list[UploadedFile], upload_name: str) -> UploadedFile:
-    tables = [file for file in files if file.path.suffix.lower() in (".csv", ".tsv")]
+    """Read the one table among an upload's files, and find the image that each row names."""
+    tables = [file for file in files if file.path.suffix.lower() in TABLE_SUFFIXES]
+    tables = [file for file in tables if file.path.suffix.lower() != ".xlsx"] or tables
     if not tables:
         raise InputError(
-            f"{upload_name} has no .csv or .tsv table. Add one with the columns file, category "
-            'and feature_<name>; from a spreadsheet, save it as "CSV UTF-8".'
+            f"{upload_name} has no .csv or .tsv table, and no .xlsx workbook. Add one with the "
+            "columns file, category and feature_<name>."
         )
+    path = tables[0].path
     if len(tables) > 1:
         raise InputError(
             f"{upload_name} should hold one table, but has {len(tables)}, "
-            f"such as {tables[0].path} and {tables[1].path}."
+            f"such as {path} and {tables[1].path}."
         )
-    return tables[0]
-
-
-def _read_table(file: UploadedFile) -> Table:
     try:
-        content = file.read()
+        content = tables[0].read()
     except InputError as error:
-        raise InputError(f"{file.path} {error}") from error
-    table = read_table(content, file.path.name, (*FILE_COLUMNS, "category"), MAX_TABLE_BYTES)
+        raise InputError(f"{path} {error}") from error
+    table = read_table(content, path.name, (*FILE_COLUMNS, "category"), MAX_TABLE_BYTES)
     if len(table.cells) > MAX_IMAGES:
         raise InputError(f"{table.name} lists more than the limit of {MAX_IMAGES:,} images.")
-    return table
-
-
-def _file_column(table: Table) -> str:
     column = next((key for key in FILE_COLUMNS if key in table.headers), FILE_COLUMNS[0])
-    table.require(column)
-    return column
+    id_column = next((key for key in ID_COLUMNS if key in table.headers), column)
+    listed = _listed_files(table, column, files, path.parent, upload_name)
+    repeated = pd.Series({row: file.path for row, file in listed.items()}).duplicated()
+    problem = "is listed twice. If that is meant, tell the rows apart in an id column."
+    table.refuse(repeated & (id_column == column), column, problem)
+    return Listing(table, column, listed, _describe(table, id_column))
 
 
 def _comparable(path: str | PurePosixPath) -> PurePosixPath:
@@ -107,20 +97,11 @@ def _listed_files(
             choices = f"{fitting[0].path} or {fitting[1].path}"
             raise table.error(row, column, f"{text[:200]!r} could be {choices}.")
         listed[row] = fitting[0]
-    if _id_column(table, column) == column:
-        repeated = pd.Series([file.path for file in listed.values()], list(listed)).duplicated()
-        problem = "is listed twice. If that is meant, tell the rows apart in an id column."
-        table.refuse(repeated, column, problem)
     return listed
 
 
-def _id_column(table: Table, file_column: str) -> str:
-    return next((key for key in ID_COLUMNS if key in table.headers), file_column)
-
-
-def _describe(table: Table, file_column: str) -> dict[int, dict[str, Any]]:
+def _describe(table: Table, id_column: str) -> dict[int, dict[str, Any]]:
     """Each row as an entry of `images`, but for its file."""
-    id_column = _id_column(table, file_column)
     ids = table.filled(id_column)
     table.refuse(ids.duplicated(), id_column, "is listed twice.")
     categories = _categories(table)
@@ -134,16 +115,14 @@ def _describe(table: Table, file_column: str) -> dict[int, dict[str, Any]]:
             f"{table.name} has no feature. Begin the name of each feature's column with feature_, "
             f"as in feature_size. {table.list_columns()}"
         )
-    flags = table.booleans("indicative") if "indicative" in table.headers else pd.Series()
-    indicative = flags.dropna().to_dict()
+    flags = {key: table.booleans(key).dropna() for key in ITEM_FLAGS if key in table.headers}
     images = {}
     for row in table.cells.index:
         image = {"id": ids[row], "category": categories[row]}
         for key, columns in (("features", features), ("subtle", subtle)):
             if columns:
                 image[key] = {name: values[row] for name, values in columns.items()}
-        if row in indicative:
-            image["indicative"] = bool(indicative[row])
+        image |= {key: bool(values[row]) for key, values in flags.items() if row in values}
         try:
             Picture.model_validate(image | {"file": "0" * 32 + ".webp"})
         except ValidationError as error:
@@ -154,13 +133,11 @@ def _describe(table: Table, file_column: str) -> dict[int, dict[str, Any]]:
 
 
 def _categories(table: Table) -> pd.Series:
-    categories = _one_spelling(table.filled("category"))
+    categories = one_spelling(table.filled("category"))
     # In an exported table such a label would be read as no answer.
     reserved = categories.str.lower().isin(MISSING_WORDS - {"none"})
     table.refuse(reserved, "category", "means a missing value. Give the image a category.")
-    bare = categories.str.normalize("NFKC").str.casefold().str.rstrip(".,;:")
-    usual = categories.groupby(bare).transform(lambda names: names.value_counts().index[0])
-    table.refuse(categories != usual, "category", "is nearly another category. Spell both alike.")
+    table.refuse_near_labels(categories, "category")
     if categories.nunique() < 2:
         raise InputError(f"{table.name} has one category, but a study needs at least two.")
     return categories
@@ -175,12 +152,8 @@ def _features(table: Table, prefix: str) -> dict[str, dict[Any, int | float | st
     for key in keys:
         values = table.feature(key)
         if values.dtype != float:
-            values = _one_spelling(values)
+            values = one_spelling(values)
         elif ((values % 1 == 0) & (values.abs() < 2**53)).all():
             values = values.astype(int)
         features[key.removeprefix(prefix)] = values.to_dict()
     return features
-
-
-def _one_spelling(cells: pd.Series) -> pd.Series:
-    return cells.map(fold).map(commonest_spellings(cells))

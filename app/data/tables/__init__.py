@@ -1,1 +1,1 @@
-"""Users' delimited files in, CSV out, and the validated trial table on top of both."""
+"""Users' tables in, CSV out, and the validated trial table on top of both."""

@@ -26,6 +26,7 @@ def spell(value: object) -> str:
 
 
 def guard(text: str) -> str:
+    """Text with an apostrophe in front, if a spreadsheet would run it as a formula."""
     return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
 
 
@@ -35,6 +36,11 @@ def tidy(cell: str) -> str:
     if cell.startswith("'") and FORMULA.match(cell):
         cell = cell[1:].strip()
     return unicodedata.normalize("NFC", cell)
+
+
+def fold(text: str) -> str:
+    """What two spellings of one value share: `a` and `A`, or `1` and `1.0`."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.casefold())
 
 
 def column_key(header: str) -> str:

@@ -1,30 +1,32 @@
-"""Which of a table's columns play which part in the trial table."""
+"""Which of a table's columns play which part in the trial table, and the features among them."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import pandas as pd
 
 from catlab.app.data.tables.cells import column_key
-from catlab.app.data.tables.table import Table, as_number, map_values
+from catlab.app.data.tables.table import Table, as_number, map_values, one_spelling
 from catlab.app.errors import InputError
+from catlab.stimuli.family import Item
 
 FEATURE_PREFIXES = ("feature_", "subtle_")
+ITEM_FLAGS = tuple(each.name for each in fields(Item) if each.type == bool | None)
 MAX_BITS = 16
 # Only names with one plain meaning. `rt` is not among them, since its unit is unknown.
 ALIASES = {
     "participant": r"(participant|subject|subj|sub|ppt)(_?(id|nr|number))?|pid",
-    "response": r"resp|choice|key_resp\.keys",
     "feedback": r"feedback_label",
+    "ruled_out": r"ruled_out",
     "category": r"cat|(true|correct)_(category|label|response|answer|key)|corr_?ans",
     "trial": r"trial_?(nr|num|number)",
     "block": r"block_?(nr|num|number)",
     "condition": r"cond",
     "stimulus": r"[a-z]*_?stim(ulus)?(_id)?|item|image",
+    "response": r"resp|choice|key_resp(_\d+)?\.keys",
 }
-ROLES = tuple(ALIASES)
 
 
 @dataclass(frozen=True)
@@ -34,97 +36,97 @@ class Layout:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The table's column for a column of ours, as in `{"participant": "subj"}`; "" for none."""
     features: Sequence[str] = ()
-    """Salient features: numbers are a scale, text is nominal."""
     nominal: Sequence[str] = ()
-    """Salient features whose numbers are only names."""
     subtle: Sequence[str] = ()
     bits: str | None = None
-    """A stimulus number, from 0 or 1, whose binary digits are the features."""
     keys: Mapping[str, str] = field(default_factory=dict)
-    """The category that each key stands for."""
+    """The category that each key stands for: `f` for everyone, or `p2,p4:f` for some."""
     where: Mapping[str, str] = field(default_factory=dict)
-    """Only rows with these values are trials."""
     feedback_when: str | None = None
-    """A true/false column: whether the category was shown as feedback."""
     one_participant: bool = False
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """The lowest and highest values that a feature can take, whether or not the table has them."""
+    correct: str | None = None
+    keys_by: str | None = None
+    ids_by_condition: bool = False
 
     @property
     def names_features(self) -> bool:
+        """Whether the features are chosen here, in place of the table's own."""
         return bool(self.features or self.nominal or self.subtle or self.bits)
 
 
 def feature_columns(columns: Sequence[str] | pd.Index) -> list[str]:
+    """The salient and subtle features among a trial table's columns."""
     return [column for column in columns if column.startswith(FEATURE_PREFIXES)]
 
 
 def find_roles(table: Table, layout: Layout, notes: list[str]) -> dict[str, str]:
     """The table's column for each role that one plays."""
     named = {role: column_key(column) for role, column in layout.columns.items()}
-    table.require(*filter(None, named.values()))
+    if layout.correct:
+        if named.get("feedback"):
+            raise InputError("Give --feedback for labels or --correct for right/wrong, not both.")
+        named |= {"feedback": "", "correct": column_key(layout.correct)}
     roles = {role: column for role, column in named.items() if column}
+    table.require(*roles.values())
     free = [column for column in table.headers if column not in named.values()]
-    for role, pattern in ALIASES.items():
-        if role in named:
-            continue
-        found = [column for column in free if re.fullmatch(pattern, column)]
-        if role in free:
-            roles[role] = role
-        elif len(found) > 1 and role != "stimulus":
+    for role in (role for role in ALIASES if role not in named):
+        found = (
+            [role] if role in free else [key for key in free if re.fullmatch(ALIASES[role], key)]
+        )
+        if role == "response" and len(found) > 1:
+            # PsychoPy has a column for each keyboard, and most only turn pages of instructions.
+            describing = [*feature_sources(table, layout).values(), roles.get("category")]
+            trials = table.cells[(table.cells.filter(describing) != "").any(axis=1)]
+            found = [key for key in found if (trials[key] != "").any()] or found
+        if len(found) > 1 and role != "stimulus":
             raise InputError(
                 f"{table.name}: {' and '.join(found)} could each be the {role}. "
                 f"Choose with --{role} COLUMN."
             )
-        elif found:
+        if found:
             roles[role] = found[0]
+        if found and found[0] != role:
             notes.append(f"Column {table.headers[found[0]]} is taken as the {role}.")
     return roles
 
 
-def feature_sources(table: Table, layout: Layout) -> list[str]:
+def feature_sources(table: Table, layout: Layout) -> dict[str, str]:
+    """The table's column for each feature, by our name for it."""
     if not layout.names_features:
-        return feature_columns(table.cells.columns)
-    named = [*layout.features, *layout.nominal, *layout.subtle, *filter(None, [layout.bits])]
-    sources = [column_key(column) for column in named]
-    table.require(*sources)
+        own = feature_columns(table.cells.columns)
+        return {key: key for key in own if (table.cells[key] != "").any()}
+    named = {"feature_": [*layout.features, *layout.nominal], "subtle_": layout.subtle}
+    sources = {prefix + _bare(key): column_key(key) for prefix in named for key in named[prefix]}
+    sources |= {"bits": column_key(layout.bits)} if layout.bits else {}
+    table.require(*sources.values())
     return sources
 
 
-def read_features(table: Table, layout: Layout) -> dict[str, pd.Series]:
-    if not layout.names_features:
-        used = [key for key in feature_sources(table, layout) if (table.cells[key] != "").any()]
-        return {key: table.feature(key) for key in used}
-    features = {}
-    for prefix, columns in (("feature_", layout.features), ("subtle_", layout.subtle)):
-        for key in map(column_key, columns):
-            features[_renamed(prefix, key)] = table.feature(key)
-    for key in map(column_key, layout.nominal):
-        features[_renamed("feature_", key)] = as_names(table.filled(key))
-    if layout.bits:
-        features |= _bits(table, column_key(layout.bits))
-    return features
-
-
-def stated_ranges(
-    table: Table, layout: Layout, features: Mapping[str, pd.Series]
-) -> dict[str, tuple[float, float]]:
-    """The layout's ranges by our names for the features, each checked against its values."""
-    sources = feature_sources(table, layout)
-    ranges = {}
-    for column, (low, high) in layout.ranges.items():
-        key = column_key(column)
-        spellings = [key, *(_renamed(prefix, key) for prefix in FEATURE_PREFIXES)]
-        name = next((name for name in spellings if name in features), None)
-        if name is None or features[name].dtype != float:
-            raise InputError(f"{table.name}: --range needs a feature of numbers, not {column}.")
-        if not -math.inf < low < high < math.inf:
-            raise InputError(f"The --range of {column} must go from a lower number to a higher.")
-        source = next(s for s in (name, *sources) if s in sources and _bare(s) == _bare(name))
-        outside = ~features[name].between(low, high)
-        table.refuse(outside, source, f"is outside its --range, {low:g} to {high:g}.")
-        ranges[name] = (float(low), float(high))
-    return ranges
+def read_features(
+    table: Table, layout: Layout, notes: list[str]
+) -> tuple[dict[str, pd.Series], dict[str, tuple[float, float]]]:
+    """Each feature's values, and the ranges that are stated, both by our names for the features."""
+    features, ranges = {}, {}
+    stated = {_bare(column): ends for column, ends in layout.ranges.items()}
+    for name, key in feature_sources(table, layout).items():
+        if name == "bits":
+            features |= _bits(table, key)
+            continue
+        nominal = key in map(column_key, layout.nominal)
+        features[name] = values = as_names(table.filled(key)) if nominal else table.feature(key)
+        if values.dtype == object:
+            features[name] = one_spelling(values)
+            if not features[name].equals(values):
+                notes.append(f"Values of {name} that differ only in letter case are taken as one.")
+        elif _bare(name) in stated:
+            ranges[name] = low, high = stated[_bare(name)]
+            if not -math.inf < low < high < math.inf:
+                raise InputError(f"The --range of {key} must go from a lower number to a higher.")
+            table.refuse(~values.between(low, high), key, f"is outside --range {low:g}:{high:g}.")
+    if unknown := stated.keys() - map(_bare, ranges):
+        raise InputError(f"{table.name}: --range needs a feature of numbers, not {min(unknown)}.")
+    return features, ranges
 
 
 def as_names(cells: pd.Series) -> pd.Series:
@@ -132,23 +134,21 @@ def as_names(cells: pd.Series) -> pd.Series:
     return map_values(cells, lambda text: text if pd.isna(as_number(text)) else f"#{text}")
 
 
-def _renamed(prefix: str, key: str) -> str:
-    return prefix + _bare(key)
-
-
-def _bare(key: str) -> str:
-    return key.removeprefix("feature_").removeprefix("subtle_")
+def _bare(column: str) -> str:
+    return column_key(column).removeprefix("feature_").removeprefix("subtle_")
 
 
 def _bits(table: Table, column: str) -> dict[str, pd.Series]:
     numbers = table.whole_numbers(column)
     table.refuse((numbers < 0) | (numbers > 2**MAX_BITS), column, "is no stimulus number.")
-    if not (bits := bits_of(numbers)):
+    from_zero = numbers - int(numbers.min() > 0)
+    count = int(from_zero.max()).bit_length()
+    if not count or from_zero.max() + 1 != 2**count:
         raise InputError(
             f"{table.name}: --bits needs stimuli numbered from 0 or 1 up to a power of two, "
             f"but {table.headers[column]} ends at {numbers.max()}."
         )
-    return bits
+    return {f"feature_bit{n + 1}": (from_zero // 2**n % 2).astype(float) for n in range(count)}
 
 
 def bits_of(numbers: pd.Series) -> dict[str, pd.Series]:

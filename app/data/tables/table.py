@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from catlab.app.data.tables.cells import MISSING_WORDS, NUMBER, column_key, spell
+from catlab.app.data.tables.cells import MISSING_WORDS, NUMBER, column_key, fold, spell
 from catlab.app.errors import InputError
 
 BOOLEANS = {
@@ -25,6 +25,12 @@ def map_values(cells: pd.Series, convert: Callable[[Any], Any], dtype: Any = obj
     codes, values = pd.factorize(cells, use_na_sentinel=False)
     converted = np.array([convert(value) for value in values.tolist()], dtype=dtype)
     return pd.Series(converted[codes], index=cells.index, dtype=dtype)
+
+
+def one_spelling(cells: pd.Series) -> pd.Series:
+    """Each value in its commonest spelling, where `fold` makes several of them one."""
+    usual = {fold(text): text for text in cells.value_counts().index[::-1]}
+    return map_values(cells, lambda text: usual[fold(text)])
 
 
 def as_number(text: str) -> float:
@@ -51,19 +57,21 @@ class Table:
     def from_frame(cls, frame: pd.DataFrame, name: str = "The table") -> "Table":
         """A DataFrame, checked like a file. Its rows are counted from 0, as `iloc` does."""
         headers = name_columns([str(column) for column in frame.columns], name)
-        frame = frame.reset_index(drop=True)
-        cells = {key: _spelled(frame.iloc[:, position]) for position, key in enumerate(headers)}
-        return cls(name, pd.DataFrame(cells, dtype=object), headers)
+        cells = frame.reset_index(drop=True).set_axis(list(headers), axis=1)
+        return cls(name, pd.DataFrame({key: _spelled(cells[key]) for key in headers}), headers)
 
     def require(self, *columns: str) -> None:
+        """Refuse a table that lacks any of these columns."""
         for column in columns:
             if column not in self.headers:
                 raise InputError(f"{self.name} has no column {column!r}. {self.list_columns()}")
 
     def list_columns(self) -> str:
+        """A sentence that names the columns, for an error."""
         return f"Its columns are: {', '.join(self.headers.values())[:600]}."
 
     def error(self, row: Hashable, column: str, problem: str) -> InputError:
+        """An error that names the file, row and column."""
         return InputError(f"{self.name}, row {row}, column {self.headers[column]}: {problem}")
 
     def refuse(self, bad: pd.Series, column: str, problem: str) -> None:
@@ -72,6 +80,17 @@ class Table:
             row = bad.index[int(bad.to_numpy(dtype=bool).argmax())]
             value = self.cells[column][row]
             raise self.error(row, column, f"{repr(value[:60]) if value else 'the cell'} {problem}")
+
+    def refuse_near_labels(self, labels: pd.Series, column: str) -> None:
+        """Refuse a label that is a commoner one but for its last punctuation, such as `wren.`."""
+        names = labels.value_counts().index.to_series().astype(str)
+        bare = names.str.normalize("NFKC").str.casefold().str.rstrip(".,;:")
+        near = labels.isin(names[bare.duplicated() & (bare != "")])
+        self.refuse(near, column, "is nearly another category. Spell both alike.")
+
+    def only(self, rows: pd.Series) -> "Table":
+        """The rows that are marked true."""
+        return replace(self, cells=self.cells[rows.fillna(False).astype(bool)])
 
     def filled(self, column: str) -> pd.Series:
         """Text that may not be empty. Ids such as `007` and `NA` stay as they are."""
@@ -92,15 +111,16 @@ class Table:
         return numbers
 
     def whole_numbers(self, column: str) -> pd.Series:
+        """Integers. No cell may be empty."""
         numbers = self.numbers(column, required=True)
         self.refuse((numbers % 1 != 0) | (numbers.abs() > 2**53), column, "is not a whole number.")
         return numbers.astype(int)
 
-    def booleans(self, column: str) -> pd.Series:
-        """Nullable booleans."""
+    def booleans(self, column: str, words: Mapping[str, bool] = BOOLEANS) -> pd.Series:
+        """True, false or missing."""
         self.require(column)
         cells = self.cells[column]
-        values = map_values(cells, lambda text: BOOLEANS.get(text.lower()))
+        values = map_values(cells, lambda text: words.get(text.lower()))
         self.refuse(values.isna() & ~is_missing(cells), column, "is neither true nor false.")
         return values.astype("boolean")
 
@@ -116,19 +136,17 @@ class Table:
         """1,234 and 1.234 are read as decimals only where the file shows that they are."""
         cells = self.cells[column]
         unclear = [text for text in cells.unique() if MAYBE_THOUSANDS.fullmatch(text)]
-        usual = set() if self.delimiter == ";" else {"."}
-        marks = {text[-4] for text in unclear} - (usual if self.delimiter == "," else set())
-        if not marks:
+        if all(text[-4] == "." and self.delimiter == "," for text in unclear):
             return
-        shown = _decimal_marks(cells) or set().union(
-            *(_decimal_marks(self.cells[other]) for other in self.headers)
-        )
-        doubtful = [text for text in unclear if {text[-4]} != (shown or usual)]
+        usual = set() if self.delimiter == ";" else {"."}
+        shown = _decimal_marks(cells) or _decimal_marks(self.cells) or usual
+        doubtful = [text for text in unclear if {text[-4]} != shown]
         problem = "could be a decimal or thousands. Save it without thousands separators, "
         self.refuse(cells.isin(doubtful), column, problem + "or with a fourth decimal.")
 
 
 def name_columns(header: list[str], name: str) -> dict[str, str]:
+    """Each name in a header, by its `column_key`. A column with no name goes by its position."""
     headers: dict[str, str] = {}
     for position, text in enumerate(header, 1):
         key = column_key(text) or f"column_{position}"
@@ -142,9 +160,9 @@ def _spelled(values: pd.Series) -> pd.Series:
     try:
         return map_values(values, lambda value: spell(value).strip())
     except TypeError:  # Lists and dicts, which jsPsych records, have no hash.
-        return values.map(spell)
+        return values.map(spell).astype(object)
 
 
-def _decimal_marks(cells: pd.Series) -> set[str]:
-    matches = (DECIMAL.fullmatch(text) for text in cells.unique())
+def _decimal_marks(cells: pd.Series | pd.DataFrame) -> set[str]:
+    matches = map(DECIMAL.fullmatch, pd.unique(cells.to_numpy().ravel()))
     return {match[1] for match in matches if match and not MAYBE_THOUSANDS.fullmatch(match[0])}

@@ -1,37 +1,38 @@
-"""The validated trial table, from a file, an export or a DataFrame."""
+"""The validated trial table, from files, a folder of them or a DataFrame."""
 
 import zipfile
-import zlib
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 
-from catlab.app.data.tables.cells import column_key
-from catlab.app.data.tables.labels import commonest_spellings, fold, read_labels
+from catlab.app.data.tables.cells import column_key, fold
+from catlab.app.data.tables.labels import read_labels
 from catlab.app.data.tables.layout import (
-    ROLES,
+    ALIASES,
+    ITEM_FLAGS,
     Layout,
     feature_columns,
     feature_sources,
     find_roles,
     read_features,
-    stated_ranges,
 )
-from catlab.app.data.tables.reading import check_size, read_table
-from catlab.app.data.tables.table import Table, as_number, is_missing, map_values
+from catlab.app.data.tables.reading import TABLE_SUFFIXES, read_table
+from catlab.app.data.tables.table import Table, as_number, is_missing, map_values, one_spelling
 from catlab.app.errors import InputError
 
-EXPORTED_TRIALS = ("data/*_task-categorize_data.csv", "data/*_task-reveal_data.csv")
 OUTCOMES = ("answered", "timeout", "invalid_key")
 NUMBER_COLUMNS = (
     "rt_ms", "stimulus_ms", "stimulus_frames", "dropped_frames", "gap_ms", "frame_ms",
     "display_width_px", "started_at_ms",
 )  # fmt: skip
-BOOLEAN_COLUMNS = ("indicative", "interrupted", "warned", "trusted", "simulated")
+BOOLEAN_COLUMNS = (*ITEM_FLAGS, "interrupted", "warned", "trusted", "simulated")
+FILE = "table_file"
 
-Source = Path | str | bytes | pd.DataFrame
+Source = Path | str | bytes | pd.DataFrame | Sequence[Path | str]
 
 
 @dataclass(frozen=True)
@@ -45,61 +46,83 @@ class TrialTable:
 
 
 def read_trials(source: Source, layout: Layout | None = None) -> TrialTable:
+    """Read anyone's trials as a trial table, refusing what is wrong or could mean two things."""
     layout, notes = layout or Layout(), list[str]()
-    table = _open(source, layout)
+    parts = _open(source, layout)
+    table = parts[0] if len(parts) == 1 else _joined(parts, notes)
     roles = find_roles(table, layout, notes)
     _require_roles(table, roles, layout)
+    options = map(column_key, filter(None, [*layout.where, layout.feedback_when, layout.keys_by]))
+    needed = {*roles.values(), *feature_sources(table, layout).values(), *options} - {FILE}
+    for part in parts:
+        part.require(*sorted(needed))
     table = _trial_rows(table, roles, layout, notes)
-    columns = {
-        **{role: table.cells[column] for role, column in roles.items()},
-        "participant": _participants(table, roles),
-        **_one_spelling(read_features(table, layout), notes),
-        **read_labels(table, roles, layout, notes),
-    }
+    people = _participants(table, roles, layout)
+    features, ranges = read_features(table, layout, notes)
+    columns = {role: table.cells[column] for role, column in roles.items()}
+    columns |= {"participant": people, **features}
+    labels = read_labels(table, roles, layout, people, notes)
+    columns |= {role: labels[role] for role in labels.columns}
+    if "condition" in roles:
+        columns["condition"] = one_spelling(columns["condition"])
     if "block" in roles:
-        columns["block"] = _blocks(table, roles["block"], columns["participant"])
-    columns["outcome"] = _outcomes(table, columns["response"])
-    right = (columns["response"] == columns["category"]).astype("boolean")
-    columns["correct"] = right.mask(columns["category"].isna())
+        columns["block"] = _blocks(table, roles["block"], people)
+    columns["outcome"] = _outcomes(table, labels, roles["response"])
+    right = (labels["response"] == labels["category"]).astype("boolean")
+    columns["correct"] = right.mask(labels["category"].isna())
     used = {*columns, *roles.values(), *feature_columns(table.cells.columns)}
     columns |= {key: _other_column(table, key) for key in table.headers if key not in used}
-    rows = _in_order(pd.DataFrame(columns, copy=False), table, roles, notes)
-    return TrialTable(rows, notes, stated_ranges(table, layout, columns))
+    rows = _in_order(pd.DataFrame(columns, copy=False), table, roles, layout, notes)
+    return TrialTable(rows, notes, ranges)
 
 
-def _open(source: Source, layout: Layout) -> Table:
+def _open(source: Source, layout: Layout) -> list[Table]:
     if isinstance(source, pd.DataFrame):
         if source.empty:
             raise InputError("The table has no rows.")
-        return Table.from_frame(source)
-    expect = [*ROLES, *filter(None, layout.columns.values()), *layout.features]
+        return [Table.from_frame(source)]
+    expect = [*ALIASES, *filter(None, layout.columns.values()), *layout.features]
     if isinstance(source, bytes):
-        return read_table(source, expect=expect)
-    path = Path(source)
-    if path.is_dir():
-        names = [f"data/{file.name}" for file in path.glob("data/*")]
-        return read_table(path / _exported_trials(names, path), expect=expect)
-    if path.suffix.lower() != ".zip":
-        return read_table(path, expect=expect)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            member = archive.getinfo(_exported_trials(archive.namelist(), path))
-            check_size(member.file_size, member.filename)
-            return read_table(archive.read(member), member.filename, expect)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"{path.name} cannot be read as a zip file: {error}") from None
+        return [read_table(source, expect=expect)]
+    if isinstance(source, Path | str) and (exported := _exported_trials(Path(source))):
+        return [read_table(exported, "The export", expect)]
+    files: list[Path] = []
+    for path in map(Path, [source] if isinstance(source, Path | str) else source):
+        # Hidden files, and Excel's locks, have the endings of tables too.
+        inside = [
+            f for f in path.glob("[!.~]*") if f.suffix.lower() in (*TABLE_SUFFIXES, ".txt", ".dat")
+        ]
+        if path.is_dir() and not inside:
+            raise InputError(f"{path} holds no .csv, .tsv, .xlsx, .txt or .dat file.")
+        files += sorted(inside) or [path]
+    files = list({file.resolve(): file for file in files}.values())
+    distinct = len({file.name for file in files}) == len(files)
+    return [read_table(file, file.name if distinct else str(file), expect) for file in files]
 
 
-def _exported_trials(names: list[str], path: Path) -> str:
-    # macOS adds a hidden twin of each file to the zips that it makes.
-    files = [file for file in map(PurePosixPath, names) if not file.name.startswith("._")]
-    matches = ([file for file in files if file.match(pattern)] for pattern in EXPORTED_TRIALS)
-    found = next(filter(None, matches), [])
-    if len(found) != 1:
-        raise InputError(
-            f"{path} should hold one trial table, {EXPORTED_TRIALS[0]}, but has {len(found)}."
-        )
-    return str(found[0])
+def _exported_trials(path: Path) -> bytes | None:
+    for pattern in ("data/*_task-categorize_data.csv", "data/*_task-reveal_data.csv"):
+        for file in path.glob(pattern):
+            return file.read_bytes()
+        for name in ZipFile(path).namelist() if path.suffix == ".zip" else ():
+            if Path(name).match(pattern) and "/._" not in name:
+                return zipfile.Path(path, name).read_bytes()
+    return None
+
+
+def _joined(parts: list[Table], notes: list[str]) -> Table:
+    """Several files as one table, in which a row goes by a name such as `5 of anna.csv`."""
+    if not parts:
+        raise InputError("No file was given.")
+    cells = pd.concat(
+        part.cells.assign(**{FILE: part.name}).rename(lambda row, of=part.name: f"{row} of {of}")
+        for part in parts
+    )
+    headers = {key: text for part in parts for key, text in part.headers.items()} | {FILE: FILE}
+    # Files that differ in their separator may differ in their decimal mark, as ";" allows.
+    mark = parts[0].delimiter if len({part.delimiter for part in parts}) == 1 else ";"
+    notes.append(f"{len(parts)} files are read as one table.")
+    return Table("The joined table", cells.astype(object).fillna(""), headers, mark)
 
 
 def _require_roles(table: Table, roles: dict[str, str], layout: Layout) -> None:
@@ -107,8 +130,8 @@ def _require_roles(table: Table, roles: dict[str, str], layout: Layout) -> None:
         missing, fix = "participant", "--participant COLUMN, or use --one-participant"
     elif "response" not in roles:
         missing, fix = "response", "--response COLUMN"
-    elif not {"feedback", "category"} & {*roles, *layout.columns}:
-        missing, fix = "feedback", '--feedback COLUMN, or use --feedback "" if there was none'
+    elif not {"feedback", "category", "correct"} & {*roles, *layout.columns}:
+        missing, fix = "feedback", '--feedback or --correct, or use --feedback "" if there was none'
     else:
         return
     raise InputError(
@@ -120,12 +143,11 @@ def _trial_rows(table: Table, roles: dict[str, str], layout: Layout, notes: list
     """Leave out instructions, fixations and the like, which other programs log among the trials."""
     keep = pd.Series(True, index=table.cells.index)
     for column, value in layout.where.items():
-        table.require(column_key(column))
         keep &= map_values(table.cells[column_key(column)], fold) == fold(value)
     if "revealed" in table.headers and "round" in table.headers:
         # The reveal task labels many figures on each trial, and teaches one of them.
         keep &= table.booleans("revealed").fillna(False).astype(bool)
-    sources = feature_sources(table, layout)
+    sources = feature_sources(table, layout).values()
     describing = [*sources, *(roles[role] for role in ("category", "feedback") if role in roles)]
     if not layout.names_features:
         # In our own format an answered row is a trial, and its empty features are a fault.
@@ -139,30 +161,20 @@ def _trial_rows(table: Table, roles: dict[str, str], layout: Layout, notes: list
     notes.append(
         f"{(~keep).sum()} rows are not trials and are left out; the first is row {keep.idxmin()}."
     )
-    return replace(table, cells=table.cells[keep])
+    return table.only(keep)
 
 
-def _participants(table: Table, roles: dict[str, str]) -> pd.Series:
-    if "participant" not in roles:
+def _participants(table: Table, roles: dict[str, str], layout: Layout) -> pd.Series:
+    column = roles.get("participant", FILE)
+    if column not in table.headers:
         return pd.Series("1", index=table.cells.index, dtype=object)
-    ids = table.filled(roles["participant"])
+    ids = table.filled(column)
     usual = {text.casefold(): text for text in ids.value_counts().index[::-1]}
-    table.refuse(
-        ~ids.isin(usual.values()),
-        roles["participant"],
-        "differs from another participant only in letter case. Spell them alike, or apart.",
-    )
+    problem = "differs from another participant only in letter case. Spell them alike, or apart."
+    table.refuse(~ids.isin(usual.values()), column, problem)
+    if layout.ids_by_condition:
+        return one_spelling(table.filled(roles.get("condition", "condition"))) + "-" + ids
     return ids
-
-
-def _one_spelling(features: dict[str, pd.Series], notes: list[str]) -> dict[str, pd.Series]:
-    for name, values in features.items():
-        if values.dtype == object:
-            spellings = commonest_spellings(values)
-            if len(spellings) < values.nunique():
-                features[name] = map_values(map_values(values, fold), spellings.get)
-                notes.append(f"Values of {name} that differ only in letter case are taken as one.")
-    return features
 
 
 def _blocks(table: Table, column: str, participants: pd.Series) -> pd.Series:
@@ -173,16 +185,21 @@ def _blocks(table: Table, column: str, participants: pd.Series) -> pd.Series:
     return changes.groupby(participants).cumsum()
 
 
-def _outcomes(table: Table, responses: pd.Series) -> pd.Series:
-    implied = responses.notna().map({True: "answered", False: "timeout"}).astype(object)
-    if "outcome" not in table.headers:
-        return implied
-    stated = map_values(table.cells["outcome"], column_key)
-    ours = stated.isin(OUTCOMES)
-    if not ours.any():  # Another program's column of the same name.
+def _outcomes(table: Table, labels: pd.DataFrame, response_column: str) -> pd.Series:
+    answered = labels["response"].notna()
+    # A label with no response was still shown, unless the table says that the trial timed out.
+    implied = map_values(answered, {True: "answered", False: "timeout"}.get)
+    implied = implied.where(answered | labels["feedback"].isna(), None)
+    stated = map_values(table.cells.get("outcome", implied[:0]), column_key)
+    if not (ours := stated.isin(OUTCOMES)).any():  # Other programs have columns of this name.
+        if not answered.any():
+            raise InputError(
+                f"{table.name} has no responses in {response_column}. Name their column with "
+                f"--response. {table.list_columns()}"
+            )
         return implied
     table.refuse(~ours & (stated != ""), "outcome", f"is not one of {', '.join(OUTCOMES)}.")
-    clash = ours & ((stated == "answered") != responses.notna())
+    clash = ours & ((stated == "answered") != answered)
     table.refuse(clash, "outcome", "disagrees with the response on that row.")
     return stated.where(ours, implied)
 
@@ -194,7 +211,7 @@ def _other_column(table: Table, column: str) -> pd.Series:
 
 
 def _in_order(
-    rows: pd.DataFrame, table: Table, roles: dict[str, str], notes: list[str]
+    rows: pd.DataFrame, table: Table, roles: dict[str, str], layout: Layout, notes: list[str]
 ) -> pd.DataFrame:
     order = pd.DataFrame({"person": pd.factorize(rows["participant"])[0]}, index=rows.index)
     if "trial" in roles:
@@ -202,14 +219,32 @@ def _in_order(
         if "block" in roles and order.duplicated().any():
             order.insert(1, "block", rows["block"])
             notes.append("Trial numbers restart in each block, so they are counted afresh from 1.")
-        table.refuse(
-            order.duplicated(),
-            roles["trial"],
-            'is a trial that this participant already has. To go by row order, use --trial "".',
-        )
+    if order.duplicated().any():  # Nothing shows that the rows with one id are one sequence.
+        _refuse_shared_ids(rows, table, roles, layout)
+    if "trial" in roles:
+        problem = 'is a trial that this participant already has. For row order, use --trial "".'
+        table.refuse(order.duplicated(), roles["trial"], problem)
     order = order.sort_values(list(order.columns), kind="stable")
     numbered = "trial" in order and "block" not in order
     rows["trial"] = order["trial"] if numbered else order.groupby("person").cumcount() + 1
     if not order.index.equals(rows.index):
         rows = rows.loc[order.index]
     return rows.reset_index(drop=True)
+
+
+def _refuse_shared_ids(
+    rows: pd.DataFrame, table: Table, roles: dict[str, str], layout: Layout
+) -> None:
+    choices = {
+        "condition": ("--ids-by-condition", '--condition "" --trial ""'),
+        FILE: (f"--participant {FILE}", '--trial ""'),
+    }
+    for key, (two, one) in choices.items():
+        if key in rows and layout.columns.get("trial" if key == FILE else key) != "":
+            values = rows[key][rows[key] != ""]
+            table.refuse(
+                values != values.groupby(rows["participant"]).transform("first"),
+                roles.get(key, key),
+                f"has a participant id that an earlier {key} has too. If they are different "
+                f"people, use {two}. If it is one person, in row order, use {one}.",
+            )

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from catlab.app.data.tables.labels import fold
+from catlab.app.data.tables.cells import fold
 from catlab.app.data.tables.reading import read_table
 from catlab.app.data.tables.table import Table, map_values
 from catlab.app.errors import InputError
@@ -14,8 +14,8 @@ MAX_ITEMS, MAX_FEATURES = 500, 1000
 
 
 def read_world(path: Path) -> World:
-    """The features are the `feature_*` columns, or else all but the categories and the names,
-    which are in `item`, or in the first column if that has no value twice."""
+    """Read items' features and categories. The features are the `feature_*` columns, or else all
+    but the categories and the names: `item`, or the first column if that has no value twice."""
     table = read_table(path, expect=("item",))
     keys = list(table.headers)
     categories = [key for key in keys if key.startswith("category_")]

@@ -1,85 +1,113 @@
 """Reading how alike some items are: from their features, people's sorts, ratings or a matrix."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from catlab.app.data.tables.cells import column_key
+from catlab.app.data.tables.cells import column_key, fold
+from catlab.app.data.tables.layout import ALIASES
 from catlab.app.data.tables.reading import read_table
 from catlab.app.data.tables.table import Table, as_number, is_missing, map_values
 from catlab.app.errors import InputError
-from catlab.models.simplicity import dissimilarity
 from catlab.models.simplicity.code import Matrix, check_item_count
+from catlab.models.simplicity.dissimilarity import from_features, from_ratings
 
 MAX_BYTES = 200_000_000
-NAME_COLUMNS = ("item", "stimulus")
-RATING_COLUMNS = ("first", "second", "rating")
-SORT_COLUMNS = ("participant", "stimulus", "group")
+COLUMNS = ("item", "stimulus", "participant", "group", "first", "second", "rating")
+EXPORT_COLUMNS = {"version", "excluded", "exclusion_reason"}
 MIN_SORTERS_TO_RECOGNISE = 5
 CHOOSE = "Say what the table holds with --kind"
+NAME = (
+    "If a row is one item of one sort, name the columns with --participant, --item and --group; "
+    "if it is one rating, with --first, --second and --rating."
+)
+
+Reading = tuple[list[str], Matrix, str]
 
 
-@dataclass(frozen=True)
-class Likeness:
-    items: list[str]
-    dissimilarity: Matrix
-    kind: str
-    source: str  # what was read, in words
+def read_dissimilarity(
+    path: Path,
+    kind: str | None,
+    columns: Mapping[str, str | None],
+    rescale: bool,
+    alike: str | None,
+) -> tuple[list[str], Matrix, str, str]:
+    """The items in a table, their dissimilarities, the kind of table, and what was read, in words.
 
-
-def read_likeness(path: Path, kind: str | None = None, *, rescale: bool = False) -> Likeness:
-    table = read_table(path, None, (*NAME_COLUMNS, *RATING_COLUMNS, *SORT_COLUMNS), MAX_BYTES)
+    `columns` has the table's own names for any of ours; `alike` is a rating's end, low or high.
+    """
+    named = {role: column for role, column in columns.items() if column}
+    table = _with_our_names(read_table(path, None, (*COLUMNS, *named.values()), MAX_BYTES), named)
     kind = kind or _recognise(table)
-    if rescale and kind != "features":
-        raise InputError(f"--rescale is for features, and {table.name} holds {kind}.")
-    readers: dict[str, Callable[[], tuple[list[str], Matrix, str]]] = {
-        "features": lambda: _features(table, rescale),
-        "sorts": lambda: _sorts(table),
-        "ratings": lambda: _ratings(table),
-        "distances": lambda: (*_square(table), "a matrix of distances"),
-        "similarities": lambda: (*_square(table, -1), "a matrix of similarities"),
-    }
-    items, matrix, source = readers[kind]()
-    for first, second in np.argwhere(np.isnan(matrix))[:1]:
-        raise InputError(f"{table.name} has no value for {items[first]} with {items[second]}.")
-    return Likeness(items, matrix, kind, source)
+    for option, needs in (
+        ("--rescale" * rescale, "features"),
+        (alike and "--most-alike", "ratings"),
+    ):
+        if option and kind != needs:
+            raise InputError(f"{option} is for {needs}, and {table.name} holds {kind}.")
+    if kind == "features":
+        items, matrix, source = _features(table, rescale)
+    elif kind in ("sorts", "ratings"):
+        if "excluded" in table.headers:
+            table = table.only(~table.booleans("excluded").fillna(False))
+        items, matrix, source = _sorts(table) if kind == "sorts" else _ratings(table, alike)
+    else:
+        items, matrix = _matrix(table)
+        first, second = np.nonzero(~np.isnan(matrix))  # either triangle may be empty
+        values = matrix[first, second] * (1 if kind == "distances" else -1)
+        matrix, source = from_ratings(first, second, values, len(items)), f"a matrix of {kind}"
+    for one, other in np.argwhere(np.isnan(matrix))[:1]:
+        raise InputError(f"{table.name} has no value for {items[one]} with {items[other]}.")
+    return items, matrix, kind, source
+
+
+def _with_our_names(table: Table, named: dict[str, str]) -> Table:
+    roles = {column_key(column): role for role, column in named.items()}
+    table.require(*roles)
+    for role, pattern in (("item", "item|stimulus"), ("participant", ALIASES["participant"])):
+        found = sorted(key for key in table.headers if re.fullmatch(pattern, key))
+        if role not in named and len(found) in (1, 2 if role == "item" else 1):
+            roles.setdefault(found[0], role)
+    kept = [key for key in table.headers if key in roles or key not in roles.values()]
+    headers = {roles.get(key, key): table.headers[key] for key in kept}
+    return replace(table, cells=table.cells[kept].set_axis(list(headers), axis=1), headers=headers)
 
 
 def _recognise(table: Table) -> str:
-    columns = set(table.headers)
-    if columns.issuperset(("first", "second")):
+    if table.headers.keys() >= {"first", "second"}:
         return "ratings"
-    if columns.issuperset(SORT_COLUMNS):
+    if table.headers.keys() >= {"participant", "item", "group"}:
         return "sorts"
-    if any(column.startswith("feature_") for column in columns):
+    if any(column.startswith("feature_") for column in table.headers):
         return "features"
-    names, others = table.cells[_name_column(table)], _other_columns(table)
-    keys = sorted(map(column_key, names))
-    with_numbers = [c for c in others if map_values(table.cells[c], as_number, float).notna().any()]
+    column, others = _name_column(table)
+    keys = sorted(map(column_key, table.cells[column]))
+    with_numbers = [key for key in others if _numbers(table.cells[key]).size]
     if keys in (sorted(others), sorted(with_numbers)):  # a matrix may have a column of remarks
         return _matrix_kind(table)
-    cells = pd.Series(table.cells[others].to_numpy().ravel())
+    numbers = _numbers(pd.Series(table.cells[others].to_numpy().ravel()))
+    items, people = (len(others), np.inf) if column == "participant" else (len(keys), len(others))
     # Anything less plain could as well be features whose columns lack their prefix.
-    if len(others) >= MIN_SORTERS_TO_RECOGNISE and _are_group_names(cells, len(names)):
+    if people >= MIN_SORTERS_TO_RECOGNISE and numbers.isin(range(1, items + 1)).all():
         return "sorts"
-    if 0 < len(unpaired := set(keys) ^ set(with_numbers)) <= len(keys) / 2:
+    if 0 < len(unpaired := set(keys) ^ set(with_numbers)) <= len(set(keys)) / 2:
         raise InputError(
             f"{table.name} looks like a matrix, but these are not both a row and a column of "
             f"numbers: {', '.join(sorted(unpaired))}."
         )
     raise InputError(
         f"{table.name} has no column named feature_<name>. {table.list_columns()} "
-        f"{CHOOSE} features, or --kind sorts if each column is one person's groups."
+        f"{CHOOSE} features, or --kind sorts if its cells are people's groups. {NAME}"
     )
 
 
-def _are_group_names(cells: pd.Series, items: int) -> bool:
-    numbers = map_values(cells, as_number, float).dropna()
-    return numbers.empty or bool(numbers.isin(range(1, items + 1)).all())
+def _numbers(cells: pd.Series) -> pd.Series:
+    return map_values(cells, as_number, float).dropna()
 
 
 def _matrix_kind(table: Table) -> str:
@@ -95,99 +123,87 @@ def _matrix_kind(table: Table) -> str:
     )
 
 
-def _name_column(table: Table) -> str:
-    """The one that is called so, or else the first of distinct words, or else the first."""
-    named = (column for column in NAME_COLUMNS if column in table.headers)
-    words = (
-        column
-        for column, cells in table.cells.items()
-        if cells.is_unique and map_values(cells, as_number, float).isna().all()
-    )
-    return str(next(chain(named, words, table.headers)))
+def _name_column(table: Table) -> tuple[str, list[str]]:
+    """The column that is called so, or the first of distinct words, or the first; and the rest."""
+    named = (key for key in ("item", "participant") if key in table.headers)
+    words = (key for key, cells in table.cells.items() if cells.is_unique and _numbers(cells).empty)
+    column = str(next(chain(named, words, table.headers)))
+    return column, [key for key in table.headers if key != column]
 
 
-def _other_columns(table: Table) -> list[str]:
-    return table.cells.columns.drop(_name_column(table)).tolist()
+def _row_names(table: Table) -> tuple[list[str], list[str]]:
+    column, others = _name_column(table)
+    names = table.filled("item" if column.startswith("feature_") else column)
+    table.refuse(names.duplicated(), column, f"is listed twice. {NAME}")
+    return names.tolist(), others
 
 
-def _names(table: Table) -> list[str]:
-    column = _name_column(table)
-    if column.startswith("feature_"):
-        table.require("item")
-    names = table.filled(column)
-    table.refuse(names.duplicated(), column, "is listed twice.")
+def _features(table: Table, rescale: bool) -> Reading:
+    names, others = _row_names(table)
     check_item_count(len(names))
-    return names.tolist()
-
-
-def _features(table: Table, rescale: bool) -> tuple[list[str], Matrix, str]:
-    names, others = _names(table), _other_columns(table)
     columns = [column for column in others if column.startswith("feature_")] or others
     features = {column: table.feature(column).tolist() for column in columns}
     listed = ", ".join(table.headers[column] for column in columns)
-    return names, dissimilarity.from_features(features, rescale=rescale), f"features ({listed})"
+    return names, from_features(features, rescale=rescale), f"features ({listed})"
 
 
-def _group_names(table: Table, column: str) -> pd.Series:
-    """Groups 1 and 1.0 are one group, and so are a and A."""
-    table.refuse(is_missing(table.cells[column]), column, "names no group. Every item needs one.")
-    return map_values(table.feature(column), lambda name: str(name).casefold())
+def _sorts(table: Table) -> Reading:
+    """Two items' dissimilarity is the share who parted them, of those who sorted both."""
+    groups = _groups(table)
+    check_item_count(groups.shape[1])
+    names = pd.Series(groups.fillna("").to_numpy().ravel())
+    codes = pd.factorize(map_values(names, fold))[0].reshape(groups.shape)
+    placed = ~is_missing(names).to_numpy().reshape(groups.shape)
+    together = sum(np.equal.outer(sort, sort) for sort in np.where(placed, codes, np.nan))
+    both = placed.T.astype(float) @ placed
+    source = f"{len(groups)} sorts"
+    if incomplete := ", ".join(map(str, groups.index[~placed.all(axis=1)])):
+        source += f". Incomplete, and so counted only for the pairs that they sorted: {incomplete}"
+    return groups.columns.tolist(), 1 - together / np.where(both, both, np.nan), source
 
 
-def _usable(table: Table) -> Table:
-    """An export marks the rows of excluded people."""
-    if "excluded" not in table.headers:
-        return table
-    kept = table.cells[~table.booleans("excluded").fillna(False).astype(bool)]
-    return Table(table.name, kept, table.headers, table.delimiter)
+def _groups(table: Table) -> pd.DataFrame:
+    """A row for each sort, and a column for each item."""
+    if table.headers.keys() >= {"participant", "item", "group"}:
+        sort = [column for column in ("participant", "trial") if column in table.headers]
+        rows = pd.DataFrame({column: table.filled(column) for column in (*sort, "item")})
+        table.refuse(rows.duplicated(), "item", "is sorted twice by this participant.")
+        check_item_count(rows["item"].nunique())
+        return table.cells.pivot(index=sort, columns="item", values="group").droplevel(sort[1:])
+    column, (names, others) = _name_column(table)[0], _row_names(table)
+    labels = [table.headers[key] for key in others if key != "excluded"]
+    groups = table.cells[[key for key in others if key != "excluded"]].set_axis(labels, axis=1)
+    numbered = [all(text[-1].isdigit() for text in texts) for texts in (names, labels)]
+    if column not in ("item", "participant") and numbered == [True, False]:
+        raise InputError(
+            f"The rows of {table.name} could be items or people. "
+            f"Say which with --item {column} or --participant {column}."
+        )
+    for key, share in groups.apply(is_missing).mean().items():
+        if share > 1 / 2 and column != "participant":
+            raise InputError(f"{table.name}: column {key} is mostly empty, and so is no sort.")
+    return groups.set_axis(names) if column == "participant" else groups.set_axis(names).T
 
 
-def _sorts(table: Table) -> tuple[list[str], Matrix, str]:
-    if set(table.headers).issuperset(SORT_COLUMNS):
-        groups = _sorts_by_row(_usable(table))
-    else:
-        people = {column: _group_names(table, column) for column in _other_columns(table)}
-        groups = pd.DataFrame(people).set_axis(_names(table)).T
-    matrix = dissimilarity.from_sorts(groups.to_numpy().tolist())
-    return groups.columns.tolist(), matrix, f"{len(groups)} sorts"
-
-
-def _sorts_by_row(table: Table) -> pd.DataFrame:
-    sort = [column for column in ("participant", "trial") if column in table.headers]
-    rows = pd.DataFrame({column: table.filled(column) for column in (*sort, "stimulus")})
-    table.refuse(rows.duplicated(), "stimulus", "is sorted twice by this participant.")
-    check_item_count(rows["stimulus"].nunique())
-    rows["group"] = _group_names(table, "group")
-    groups = rows.pivot(index=sort, columns="stimulus", values="group")
-    for person, item in np.argwhere(groups.isna().to_numpy())[:1]:
-        who = groups.index.get_level_values("participant")[person]
-        raise InputError(f"{table.name}: participant {who} did not sort {groups.columns[item]}.")
-    return groups
-
-
-def _ratings(table: Table) -> tuple[list[str], Matrix, str]:
-    table = _usable(table)
+def _ratings(table: Table, alike: str | None) -> Reading:
     ratings = table.numbers("rating").dropna()
     if ratings.empty:
         raise InputError(f"{table.name} has no ratings, or only those of excluded people.")
-    first, second = (table.filled(column)[ratings.index] for column in ("first", "second"))
-    names = pd.Index(sorted({*first, *second}))
+    if not alike and not table.headers.keys() >= EXPORT_COLUMNS:
+        raise InputError(
+            f"{table.name} does not show which end of its scale means most alike. "
+            "Say so with --most-alike low or --most-alike high."
+        )
+    pairs = pd.concat([table.filled(column)[ratings.index] for column in ("first", "second")])
+    codes, names = pd.factorize(pairs, sort=True)
     check_item_count(len(names))
-    matrix = dissimilarity.from_ratings(
-        names.get_indexer(first), names.get_indexer(second), ratings, len(names)
-    )
-    return names.tolist(), matrix, f"{len(ratings)} ratings, of which the lowest is most alike"
+    first, second = codes.reshape(2, -1)
+    matrix = from_ratings(first, second, -ratings if alike == "high" else ratings, len(names))
+    source = f"{len(ratings)} ratings, of which the {alike or 'low'}est is most alike"
+    return names.tolist(), matrix, source
 
 
 def _matrix(table: Table) -> tuple[list[str], Matrix]:
-    names = _names(table)
+    names = _row_names(table)[0]
+    check_item_count(len(names))
     return names, np.column_stack([table.numbers(column_key(name)) for name in names])
-
-
-def _square(table: Table, sign: int = 1) -> tuple[list[str], Matrix]:
-    """Either triangle may be empty."""
-    names, matrix = _matrix(table)
-    first, second = np.nonzero(~np.isnan(matrix))
-    return names, dissimilarity.from_ratings(
-        first, second, sign * matrix[first, second], len(names)
-    )

@@ -1,3 +1,7 @@
+import io
+import zipfile
+
+import openpyxl
 import pytest
 
 from catlab.app.data.tables.reading import read_table
@@ -24,7 +28,9 @@ def read(text, **options):
         CLEAN.replace("id,size", " ID ,Size"),
         CLEAN.replace("\n8", "\n\n,,\n8") + "\n\n",
         "My study,,\n\n" + CLEAN,
-        "Exported,today\n" + CLEAN,
+        "Exported,today,\n" + CLEAN,
+        CLEAN.replace(",", "  "),
+        CLEAN.replace("\n8", '\n\ufeff"id",size,name\n8'),
         CLEAN.replace("\n8", "\nid,size,name\n8"),
         CLEAN.replace("-2", "\N{MINUS SIGN}2").replace("ë", "e\u0308"),
     ],
@@ -36,8 +42,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(text):
     assert table.feature("name").tolist() == ["NA", "Zoë", "b"]
 
 
-def test_expected_names_find_the_header_under_wide_notes():
-    assert list(read("made,by,me\n" + CLEAN, expect=["Size"]).headers) == ["id", "size", "name"]
+@pytest.mark.parametrize("title", ["made,by,me\n", "Exported,today\n", "id size and name\n"])
+def test_expected_names_find_the_header_under_wide_notes(title):
+    assert list(read(title + CLEAN, expect=["Size"]).headers) == ["id", "size", "name"]
 
 
 def test_a_single_column_is_a_table():
@@ -53,6 +60,11 @@ def test_a_single_column_is_a_table():
         ("a,b\n1,2\n1,2\n1,2,3\n", "row 4: 3 cells"),
         ('a,b\n1,2\n"1,2\n3,4\n', "row 3: .* quote marks"),
         ("a,b,c\n1,2,3\n1,2,3\n1,2", "row 4: the file ends"),
+        ("a,b\n1,2\nb,a\n3,4\n", "row 3: another header"),
+        ("a b c\n1 2 3\n4  6\n7 8 9\n", "row 3: 2 cells"),
+        ("a,b\nx,1,5\ny,2,5\n", "row 2: 3 cells"),
+        ("a;b\nx;1;5\ny;2\n", "row 3: 2 cells"),
+        ("a;b\nx;1;5\nx;2;5\n", "row 3.*one name short"),
         ("a,b\nx,2\nTotal,2\n", "row 3.*totals"),
         ("Title\n\na,b\n1,2\n\nx,2\n", "row 6, column a: 'x' is not a plain number"),
         ("a,b\n1e999,2\n", "row 2, column a"),
@@ -76,3 +88,51 @@ def test_other_encodings_and_large_files_are_refused():
         read_table(CLEAN.encode("utf-16"))
     with pytest.raises(InputError, match="limit"):
         read(CLEAN, max_bytes=10)
+
+
+@pytest.mark.parametrize("mark", ["\t", " ", ";"])
+def test_r_leaves_the_row_names_out_of_its_header(mark):
+    table = read('"a","b"\n"x y","u",1\n"z","v",2\n'.replace(",", mark))
+    assert table.cells.to_dict("list") == {
+        "column_1": ["x y", "z"],
+        "a": ["u", "v"],
+        "b": ["1", "2"],
+    }
+
+
+def test_a_drawing_may_fill_a_cell():
+    assert len(read(f'a,b\n1,"{"x," * 200_000}"\n').cells["b"][2]) == 400_000
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+SHEET = [["My study"], [], ["id", "size", "ok"], ["007", 1.234, True], [8, "#DIV/0!"]]
+
+
+def test_a_workbook_reads_like_text_and_keeps_its_row_numbers():
+    table = read_table(workbook(notes=[["size", "in cm"]], data=SHEET), expect=["id", "size"])
+    assert table.cells.to_numpy().tolist() == [["007", "1.234", "true"], ["8", "#DIV/0!", ""]]
+    with pytest.raises(InputError, match="row 5, column size: '#DIV/0!'"):
+        table.numbers("size")
+
+
+def test_bad_workbooks_are_refused_with_the_cause():
+    with pytest.raises(InputError, match=r"several tables \(raw, clean\)"):
+        read_table(workbook(raw=SHEET, clean=SHEET), expect=["id", "size"])
+    with pytest.raises(InputError, match="is empty"):
+        read_table(workbook())
+    with pytest.raises(InputError, match="cannot be read as an Excel workbook"):
+        read_table(workbook(data=SHEET)[:-100])
+    file = io.BytesIO(workbook(data=SHEET))
+    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("padding", bytes(1_000_000))
+    with pytest.raises(InputError, match="unpacked, is larger than the limit"):
+        read_table(file.getvalue(), max_bytes=100_000)

@@ -1,8 +1,9 @@
 import io
-import shutil
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from catlab.app.data.tables.layout import Layout
 from catlab.app.data.tables.trials import read_trials
@@ -47,15 +48,11 @@ def test_order_case_and_missing_words_make_no_difference():
     pd.testing.assert_frame_equal(read(messy).rows, read(CLEAN).rows)
 
 
-def test_a_frame_a_folder_and_a_zip_read_like_the_file(tmp_path):
-    (tmp_path / "export" / "data").mkdir(parents=True)
-    (tmp_path / "export" / "data" / "study-x_task-categorize_data.csv").write_text(CLEAN)
-    archive = shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "export")
+def test_a_frame_and_a_workbook_read_like_the_file(tmp_path):
     frame = pd.read_csv(io.StringIO(CLEAN), dtype={"participant": str}, keep_default_na=False)
-    for source in (frame, tmp_path / "export", archive, read(CLEAN).rows):
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    for source in (frame, tmp_path / "t.xlsx", read(CLEAN).rows):
         pd.testing.assert_frame_equal(read_trials(source).rows, read(CLEAN).rows)
-    with pytest.raises(InputError, match="should hold one trial table"):
-        read_trials(tmp_path)
 
 
 def test_another_programs_export_needs_no_editing():
@@ -103,3 +100,186 @@ def test_a_mistyped_category_does_not_become_a_third():
     text = "participant,feature_x,feedback,response\n" + "p,1,A,A\np,2,B,B\n" * 50 + "p,1,A.,A\n"
     with pytest.raises(InputError, match=r"row 102, column feedback: 'A\.'"):
         read(text)
+
+
+def table_of(header, rows):
+    return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("p,1,owl,owl\np,2,jay,jay\np,1,owl;,jay\n", "row 4, column category: 'owl;' is nearly"),
+        ("p,1,owl,owl\np,2,jay,jay\n" * 8 + "p,1,olw,owl\n", "row 18, column category: 'olw'"),
+    ],
+)
+def test_a_short_table_gains_no_category_from_a_slip(rows, message):
+    with pytest.raises(InputError, match=message):
+        read("participant,feature_x,category,response\n" + rows)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "a.csv").write_text("participant,feature_x,category,response\nann,1,A,A\n")
+    (tmp_path / "b.tsv").write_text(
+        "Response\tnote\tcategory\tfeature_x\tparticipant\nA\thi\tB\t2\tbo\n"
+    )
+    for name in ("a.log", "._a.csv", "~$a.xlsx"):
+        (tmp_path / name).write_bytes(b"\xff")
+    return tmp_path
+
+
+def test_files_are_joined_by_their_column_names(folder):
+    for source in (folder, [folder / "a.csv", str(folder / "b.tsv")], [folder, folder / "a.csv"]):
+        rows = read_trials(source).rows[["participant", "feature_x", "category", "note"]]
+        assert rows.to_numpy().tolist() == [["ann", 1, "A", ""], ["bo", 2, "B", "hi"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("participant,feature_x,response\ncy,1,A\n", "c.csv has no column 'category'"),
+        ("participant,feature_x,category,response\ncy,big,A,A\n", "row 2 of c.csv, column feat"),
+        ("participant,feature_x,category,response\nann,1,A,B\n", "--participant table_file"),
+    ],
+)
+def test_a_fault_in_one_of_several_files_names_it(folder, text, message):
+    (folder / "c.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_trials(folder)
+
+
+def test_files_with_one_id_are_one_person_or_several_as_the_user_says(folder):
+    (folder / "c.csv").write_bytes((folder / "a.csv").read_bytes())
+
+    def people(**layout):
+        return read_trials(folder, Layout(**layout)).rows["participant"].tolist()
+
+    assert people(columns={"trial": ""}) == ["ann", "ann", "bo"]
+    assert people(columns={"participant": "table_file"}) == ["a.csv", "b.tsv", "c.csv"]
+    assert people(columns={"participant": ""}, one_participant=True) == ["a.csv", "b.tsv", "c.csv"]
+
+
+def test_ids_that_start_again_in_each_condition_are_not_merged():
+    header = "condition,subject,trial,feature_x,category,response"
+    rows = [(group, who, 1, 1, "A", "A") for group in ("easy", "hard") for who in (1, 2)]
+    for columns in ({}, {"trial": ""}):
+        with pytest.raises(InputError, match=r"row 4, column condition.*--ids-by-condition"):
+            read(table_of(header, rows), columns=columns)
+    people = read(table_of(header, rows), ids_by_condition=True).rows["participant"]
+    assert people.tolist() == ["easy-1", "easy-2", "hard-1", "hard-2"]
+    merged = read(table_of(header, rows), columns={"condition": "", "trial": ""})
+    assert merged.rows["trial"].tolist() == [1, 2, 1, 2]
+    continued = [("easy", 1, 1, 1, "A", "A"), ("hard", 1, 2, 1, "A", "A")]
+    assert read(table_of(header, continued)).rows["participant"].tolist() == ["1", "1"]
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.sampled_from(["AB", "ABC"]),
+    st.sampled_from([("0", "1"), ("Wrong", "right"), ("incorrect", "correct")]),
+    st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), max_size=12),
+)
+def test_right_and_wrong_teach_only_what_follows_from_them(labels, words, draws):
+    pairs = [(labels[a % len(labels)], labels[b % len(labels)]) for a, b in draws]
+    pairs += [(label, label) for label in labels]
+    rows = [("p", 1, response, words[truth == response]) for truth, response in pairs]
+    text = table_of("participant,feature_x,response,told", [*rows, ("p", 1, "", words[0])])
+    found = read(text, correct="told").rows
+    expected = [(a, None) if a == b or len(labels) == 2 else (None, b) for a, b in pairs]
+    taught = zip(listed(found["feedback"]), listed(found["ruled_out"]), strict=True)
+    assert list(taught) == [*expected, (None, None)]
+    pd.testing.assert_frame_equal(read_trials(found).rows, found, check_like=True)
+
+
+@pytest.mark.parametrize("codes", [(0, 1), (1, 0)])
+def test_right_and_wrong_do_not_pass_for_the_labels_0_and_1(codes):
+    pairs = [(0, 0), (1, 1), (0, 1), (1, 0), (0, 0)] * 3
+    rows = [("p", 1, truth, response, codes[truth == response]) for truth, response in pairs]
+    text = table_of("participant,feature_x,category,response,feedback", rows)
+    with pytest.raises(InputError, match="--correct"):
+        read(text)
+    assert read(text, columns={"feedback": "feedback"}).rows["feedback"][0] == str(codes[1])
+
+
+def test_right_and_wrong_teach_only_when_they_were_shown():
+    text = "participant,feature_x,category,response,feedback,seen\np,1,0,0,1,y\np,2,1,0,0,n\n"
+    rows = read(text, correct="feedback", feedback_when="seen").rows
+    assert listed(rows["feedback"]) == ["0", None]
+
+
+KEYED = table_of(
+    "participant,hand,feature_x,category,response",
+    [
+        (who, hand, 1, label, key)
+        for who, hand, keys in (("p1", "L", "fj"), ("p2", "R", "jf"), ("p3", "R", "jf"))
+        for label, key in zip("AB" * 10, keys * 10, strict=True)
+    ],
+)
+KEYS = {"f": "A", "j": "B"}
+
+
+def test_keys_may_differ_by_person_or_by_any_column():
+    [_, note] = read(KEYED, keys=KEYS).notes
+    assert "p2 (0 of 20 right), p3 (0 of 20 right)" in note
+    assert "p1" not in note
+    for layout in (
+        {"keys": KEYS | {"p2,p3:f": "B", "p2,p3:j": "A"}},
+        {"keys": {"L:f": "A", "L:j": "B", "r:f": "B", "r:j": "A"}, "keys_by": "hand"},
+    ):
+        table = read(KEYED, **layout)
+        assert table.rows["correct"].all()
+        assert len(table.notes) == 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (KEYS | {"p9:f": "B", "p9:j": "A"}, "names p9"),
+        (KEYS | {"p2:f": "B"}, "none for A"),
+        ({"p1,p2:f": "A", "p1,p2:j": "B"}, "row 42, column response"),
+    ],
+)
+def test_keys_that_leave_someone_out_are_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        read(KEYED, keys=keys)
+
+
+def test_one_persons_other_keys_are_not_all_taken_as_missing():
+    with pytest.raises(InputError, match="'d' is not one of the categories"):
+        read(KEYED + "p4,L,1,A,d\np4,L,1,B,k\n", keys=KEYS)
+
+
+def test_the_keyboard_that_answered_the_trials_is_the_response():
+    text = "participant,x,corrAns,key_resp.keys,key_resp_2.keys\np,,,space,\np,1,f,,f\np,2,j,,f\n"
+    assert read(text, features=["x"]).rows["response"].tolist() == ["f", "f"]
+    with pytest.raises(InputError, match="could each be the response"):
+        read(text + "p,2,j,j,\n", features=["x"])
+    with pytest.raises(InputError, match=r"no responses in key_resp\.keys"):
+        read(text, features=["x"], columns={"response": "key_resp.keys"})
+
+
+def test_a_label_beside_no_response_is_a_timeout_only_if_the_table_says_so():
+    header = "participant,feature_x,feedback,response"
+    rows = [("p", 1, "A", "A", "answered"), ("p", 2, "B", "", "timeout")]
+    assert listed(read(table_of(header + ",x", rows)).rows["outcome"]) == ["answered", None]
+    assert read(table_of(header + ",outcome", rows)).rows["outcome"][1] == "timeout"
+
+
+def test_a_stated_range_goes_by_our_name_for_the_feature():
+    assert read(CLEAN, ranges={"size": (0, 5)}).ranges == {"feature_size": (0, 5)}
+    table = read(CLEAN, subtle=["Trial"], ranges={"trial": (1, 9)})
+    assert table.ranges == {"subtle_trial": (1, 9)}
+
+
+@pytest.mark.parametrize(
+    ("ranges", "message"),
+    [
+        ({"feature_size": (0, 2)}, "row 4, column feature_size: '3' is outside"),
+        ({"size": (5, 0)}, "from a lower number to a higher"),
+        ({"mark": (0, 1)}, "needs a feature of numbers"),
+    ],
+)
+def test_a_range_that_does_not_fit_is_refused(ranges, message):
+    with pytest.raises(InputError, match=message):
+        read(CLEAN, ranges=ranges)

@@ -52,3 +52,12 @@ TEXT = st.text("=+-@'\",;\t\n 1aé中").map(str.strip)
 def test_what_is_written_is_read_back(pairs):
     table = read_table(written({"x": x, "text": text} for text, x in pairs), expect=["x", "text"])
     assert list(zip(table.cells["text"], table.numbers("x"), strict=True)) == pairs
+
+
+@pytest.mark.parametrize("mark", ";\t\r")
+def test_no_other_separator_lays_a_formula_bare(mark):
+    assert written([{"a": f"x{mark}=1+1"}]) == f'a\n"x{mark}=1+1"\n'.encode()
+
+
+def test_true_and_one_keep_their_own_spellings():
+    assert written({"a": value} for value in (1, True, 1.0)) == b"a\n1\ntrue\n1\n"

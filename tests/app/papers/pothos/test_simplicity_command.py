@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from catlab.app.cli import main
+from catlab.app.papers.pothos.dissimilarity import read_dissimilarity
 
 PLACES = {"a": 0, "b": 1, "c": 2.5, "x": 20, "y": 21, "z": 23}
 GROUPS = [["a", "b", "c"], ["x", "y", "z"]]
@@ -23,6 +24,8 @@ FEATURES = lines("item,feature_size", PLACES.items())
 RATINGS = [(a, b, abs(PLACES[a] - PLACES[b])) for a, b in permutations(PLACES, 2)]
 SORTS = [(f"p{n}", name, 1 + (place > 9)) for n in (1, 2) for name, place in PLACES.items()]
 WIDE_SORTS = lines("aroma,S1,S2,S3,S4,S5", [(n, *[1 + (p > 9)] * 4, 1) for n, p in PLACES.items()])
+BY_PERSON = lines("subject," + ",".join(PLACES), [(f"p{n}", 1, 1, 1, 2, 2, 2) for n in (1, 2, 3)])
+EXPORTED = "first,second,rating,version,excluded,exclusion_reason"
 
 
 @pytest.fixture
@@ -43,7 +46,9 @@ def run(tmp_path):
         ("sorts", WIDE_SORTS),
         ("sorts", lines("p,q,r,s,t,aroma", [(*[1 + (p > 9)] * 5, n) for n, p in PLACES.items()])),
         ("sorts", lines("participant,stimulus,group", SORTS)),
-        ("ratings", lines("first,second,rating", RATINGS)),
+        ("sorts", BY_PERSON),
+        ("sorts", WIDE_SORTS.removeprefix("aroma,").replace(",", "\t")),
+        ("ratings", lines(EXPORTED, [(*row, 1, False, "") for row in RATINGS])),
         ("distances", matrix(lambda a, b: abs(a - b))),
         ("distances", matrix(lambda a, b: a - b if a >= b else "")),
         ("similarities", matrix(lambda a, b: 100 - abs(a - b))),
@@ -89,9 +94,12 @@ def test_features_without_their_prefix_are_not_taken_for_sorts(run):
         ("item,feature_a\na,1\nb,2\n", "needs 3 to 1,000 items, not 2"),
         (lines("item,feature_a", enumerate(range(1001))), "not 1,001"),
         ("item,feature_a\na,1\nb,1\nc,1\n", "equally alike"),
-        (lines("first,second,rating", RATINGS[:5]), "no value for b with c"),
-        (lines("participant,stimulus,group", SORTS[:-1]), "p2 did not sort z"),
-        (WIDE_SORTS + "w,1,1,NA,1,1\n", "'NA' names no group"),
+        (lines(EXPORTED, RATINGS[:5]), "no value for b with c"),
+        (lines("first,second,rating", RATINGS), "--most-alike low or --most-alike high"),
+        (lines("participant,stimulus,group", SORTS[1:-1]), "no value for a with z"),
+        (WIDE_SORTS.replace("S5", "S5,remarks"), "column remarks is mostly empty"),
+        (BY_PERSON.replace("subject", "name"), "--item name or --participant name"),
+        (lines("user,card,pile", SORTS), "--participant, --item and --group"),
         (matrix(lambda a, b: abs(a - b) or ""), "--kind similarities"),
     ],
     ids=lambda value: value[-24:],
@@ -100,3 +108,27 @@ def test_bad_tables_are_refused_with_their_cause(run, text, cause):
     result = run(text)
     assert (result.exit_code, result.stdout) == (1, "")
     assert cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (lines("first,second,rating", RATINGS), "--most-alike low"),
+        (
+            lines("left,right,score", [(a, b, 30 - gap) for a, b, gap in RATINGS]),
+            "--most-alike high --first left --second right --rating score",
+        ),
+        (lines("user,card,pile", SORTS), "--participant user --item card --group pile"),
+        (BY_PERSON.replace("subject", "name"), "--participant name"),
+    ],
+)
+def test_options_say_what_the_table_does_not(run, text, options):
+    assert json.loads(run(text, *options.split()).stdout)["groups"] == GROUPS
+
+
+def test_an_incomplete_sort_counts_for_the_pairs_that_it_has(run, tmp_path):
+    rows = [*SORTS, ("p3", "a", 1), ("p3", "b", 1), ("p3", "x", 2), ("p3", "y", "NA")]
+    result = run(lines("participant,stimulus,group", rows))
+    assert "the pairs that they sorted: p3." in result.stderr
+    matrix = read_dissimilarity(tmp_path / "items.csv", None, {}, False, None)[1]
+    assert matrix.tolist() == [[0, 0, 0, 1, 1, 1]] * 3 + [[1, 1, 1, 0, 0, 0]] * 3
