@@ -16,12 +16,12 @@ from catlab.models.closed_loop import Branches, compare_rules, simulate_branches
 from catlab.models.inference import fit_all
 from catlab.models.registry import FORECAST_MODELS, LIVE_MODELS
 from catlab.models.sampling import Doubles
-from catlab.models.sequential import predict_ahead
 from catlab.models.simulation import draw_parameters, simulate
 from tests.support import misfits
 from tests.support.forecasts import WITHDRAWAL, auc, forecasts_and_outcomes
 from tests.support.lists import fribble_plans
 from tests.support.misfits import Kind, of_model
+from tests.support.sequences import predict_ahead
 
 BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001)
 UNFITTED = (

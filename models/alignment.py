@@ -29,13 +29,16 @@ class Band(NamedTuple):
 
 
 def aligning_models(trials: Trials, learners: Iterable[str] = LIVE_MODELS) -> list[str]:
-    """With no feedback at all, a learner cannot follow someone who sorts in a way of their own."""
+    """Name the models that alignment is averaged over.
+
+    With no feedback at all `rule` joins them, since no learner can follow a sort of one's own.
+    """
     untaught = ["rule"] if trials.chose_mapping and trials.coding.has_subtle else []
     return list(dict.fromkeys([*learners, "guess", *untaught]))
 
 
 def alignment_in_hindsight(fits: Fits, draws: int = DRAWS) -> Band:
-    """Given all the responses so far."""
+    """Estimate alignment on each trial, given all the responses so far."""
     trials = next(iter(fits.values())).trials
     response = trials.response[: trials.played]
     paths = np.hstack(
@@ -50,7 +53,7 @@ def alignment_in_hindsight(fits: Fits, draws: int = DRAWS) -> Band:
 
 
 def alignment_at_the_time(fits: Fits) -> Band:
-    """For each trial, given only the responses up to and including it."""
+    """Estimate alignment on each trial, given only the responses up to and including it."""
     log_masses, means, histograms = [], [], []
     for followed, weights, log_mass in replay(fits, half_guessing(fits)):
         played = len(followed.alignment)

@@ -114,4 +114,5 @@ class Model(ABC):
 
 
 def zeros(*shape: int) -> Floats32:
+    """Make an array of zeros in the single precision that compiled models use."""
     return np.zeros(shape, dtype=np.float32)

@@ -23,6 +23,7 @@ MAX_INPUTS = 500
 
 
 def is_empty(value: Any) -> bool:
+    """Say whether a cell holds nothing: None, NaN or no text."""
     return value is None or value != value or value == ""
 
 
@@ -37,6 +38,7 @@ class Feature:
 
     @classmethod
     def from_values(cls, column: str, values: Iterable[Any]) -> Self:
+        """Code a column as a scale if all its values are numbers, and otherwise as nominal."""
         distinct = set(values)
         if any(is_empty(value) for value in distinct):
             raise ModelError(f"{column} has an empty value; every trial needs every feature")
@@ -56,7 +58,7 @@ class Feature:
         return len(self.levels) or 1
 
     def encode(self, values: Any) -> NDArray[np.float64]:
-        """One row a trial, and `width` columns."""
+        """Code values as inputs: one row a trial, and `width` columns."""
         if self.levels:
             return np.eye(self.width)[_positions(self.column, values, self.levels, required=True)]
         try:
@@ -78,7 +80,7 @@ class Coding:
 
     @classmethod
     def from_columns(cls, columns: Columns, categories: Iterable[str] = ()) -> Self:
-        """`categories` adds labels that the columns may not show."""
+        """Find the features and labels of a trial table. `categories` adds further labels."""
         names = sorted(name for name in columns if name.startswith(("feature_", "subtle_")))
         if not names:
             raise ModelError("the trials need at least one column named feature_<name>")
@@ -126,6 +128,7 @@ class Coding:
         return np.array(middles, dtype=np.float32)[self.feature_of_input]
 
     def encode_features(self, columns: Columns) -> NDArray[np.float32]:
+        """Code the stimuli, as (trials, inputs)."""
         for feature in self.features:
             if feature.column not in columns:
                 raise ModelError(f"the trials have no column {feature.column}")
@@ -136,6 +139,7 @@ class Coding:
         return np.ascontiguousarray(np.hstack(coded), dtype=np.float32)
 
     def encode_labels(self, column: str, values: Iterable[Any]) -> NDArray[np.int32]:
+        """Code labels as their positions in `categories`, and empty ones as NONE."""
         return _positions(column, values, self.categories, required=False)
 
 

@@ -19,7 +19,6 @@ from catlab.models.sampling import (
     SMOOTH,
     Doubles,
     Sample,
-    effective_size,
     flatten,
     normalise,
     sample_posterior,
@@ -56,7 +55,7 @@ class Posterior:
 
     @property
     def reliable(self) -> bool:
-        """False if, even after refining, a few points carry all the weight."""
+        """Whether enough points share the weight, after refining, to trust the sample."""
         return self.effective_size >= self._least_size
 
     @property
@@ -69,12 +68,13 @@ class Posterior:
 
     @cached_property
     def weights(self) -> Doubles:
-        """A collapsed sample is flattened, so that it cannot pass for a precise one."""
+        """Each point's weight. A collapsed sample is flattened, so as not to seem precise."""
         if self.reliable:
             return self.sample.weights
         return flatten(self.sample.log_base + self.sample.log_likelihood, self._least_size)
 
     def summaries(self) -> dict[str, Summary]:
+        """Give each parameter's posterior mean, median and 90% interval."""
         summaries = {}
         for name, values in self.parameters.items():
             order = np.argsort(values)
@@ -83,7 +83,7 @@ class Posterior:
         return summaries
 
     def choices(self) -> dict[str, dict[str, float]]:
-        """For each categorical parameter, the probability of each of its options."""
+        """Give the probability of each option of each categorical parameter."""
         return {
             name: {
                 option: float(self.weights[self.parameters[name] == position].sum())
@@ -94,7 +94,7 @@ class Posterior:
         }
 
     def draw(self, count: int, rng: np.random.Generator | None = None) -> Parameters:
-        """Equally likely parameter values: random ones, or without `rng` an even spread."""
+        """Draw parameter values from the posterior: at random, or without `rng` evenly."""
         if rng is None:
             chosen = spread_evenly(self.weights, count)
         else:
@@ -102,7 +102,7 @@ class Posterior:
         return {name: values[chosen] for name, values in self.parameters.items()}
 
     def thinned(self, count: int) -> "Posterior":
-        """At most `count` points, which span the way from the prior to the posterior."""
+        """Resample to at most `count` points, spanning the way from prior to posterior."""
         sample = self.sample
         if len(sample.weights) <= count:
             return self
@@ -110,16 +110,7 @@ class Posterior:
         chance = np.mean(stages, axis=0)
         kept, copies = np.unique(spread_evenly(chance, count), return_counts=True)
         log_base = sample.log_base[kept] + np.log(copies / count / chance[kept])
-        likelihoods = sample.log_likelihood[kept]
-        weights, log_evidence = normalise(log_base + likelihoods)
-        fewer = Sample(
-            sample.shares[:, kept],
-            log_base,
-            likelihoods,
-            weights,
-            log_evidence,
-            effective_size(weights),
-        )
+        fewer = Sample.weighted(sample.shares[:, kept], log_base, sample.log_likelihood[kept])
         return Posterior(self.model, self.trials, fewer)
 
 
@@ -127,7 +118,7 @@ Fits = Mapping[str, Posterior]
 
 
 def fit(model: Model | str, trials: Trials, precision: float = FULL) -> Posterior:
-    """The same trials always give the same posterior."""
+    """Fit a model to one person by importance sampling. The same trials give the same result."""
     fitted = over_mappings(get_model(model), trials)
     priors = fitted.priors(trials.coding)
     if not priors or not all(isinstance(prior, Prior) for prior in priors.values()):
@@ -147,12 +138,13 @@ def fit(model: Model | str, trials: Trials, precision: float = FULL) -> Posterio
 def fit_all(
     models: Iterable[Model | str], trials: Trials, precision: float = FULL
 ) -> dict[str, Posterior]:
+    """Fit each model to one person."""
     posteriors = (fit(model, trials, precision) for model in models)
     return {posterior.model.name: posterior for posterior in posteriors}
 
 
 def half_guessing(fits: Fits) -> dict[str, float]:
-    """Prior odds at which `guess` is as likely as the rest together, however many they are.
+    """Give prior odds at which `guess` is as likely as the rest together, however many they are.
 
     About half of the participants of Bröker, Love & Dayan (2022) showed no pattern.
     """
@@ -160,7 +152,7 @@ def half_guessing(fits: Fits) -> dict[str, float]:
 
 
 def model_probabilities(fits: Fits, odds: Mapping[str, float] | None = None) -> dict[str, float]:
-    """Each model's probability. Without prior `odds`, they were equally likely beforehand."""
+    """Compute each model's posterior probability, from prior `odds` or else from equal ones."""
     log_evidence = np.array([posterior.log_evidence for posterior in fits.values()])
     weights, _ = normalise(log_evidence + np.log([odds[name] if odds else 1 for name in fits]))
     return dict(zip(fits, weights.tolist(), strict=True))
@@ -169,12 +161,12 @@ def model_probabilities(fits: Fits, odds: Mapping[str, float] | None = None) -> 
 def draw_across(
     fits: Fits, count: int, odds: Mapping[str, float] | None = None
 ) -> list[tuple[Posterior, Parameters]]:
-    """`count` equally likely accounts of a person, shared out by the models' probabilities."""
+    """Draw `count` sets of parameters, shared out among models by their probabilities."""
     chosen = spread_evenly(np.array(list(model_probabilities(fits, odds).values())), count)
     shares = zip(fits.values(), np.bincount(chosen, minlength=len(fits)), strict=True)
     return [(posterior, posterior.draw(share)) for posterior, share in shares if share]
 
 
 def spread_evenly(weights: Doubles, count: int) -> NDArray[np.intp]:
-    """Systematic resampling: positions, each about as often as its weight says."""
+    """Resample systematically: give each position about as often as its weight says."""
     return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) / count)

@@ -15,7 +15,7 @@ MAX_CATEGORIES = 6  # 720 mappings
 
 
 def over_mappings(model: Model, trials: Trials) -> Model:
-    """The model to fit. A symmetric one has the same likelihood under every mapping."""
+    """Average a model over key mappings, if the person chose theirs and it is not symmetric."""
     if model.symmetric or not trials.chose_mapping:
         return model
     if model.compiled or len(trials.coding.categories) > MAX_CATEGORIES:

@@ -74,6 +74,6 @@ class Choice(Prior):
 
 
 def parameters_at(priors: dict[str, Prior], shares: Floats) -> Parameters:
-    """The parameters at points of the unit cube, given as (parameters, points)."""
+    """Turn points of the unit cube, given as (parameters, points), into parameter values."""
     rows = zip(priors.items(), shares, strict=True)
     return {name: prior.quantile(share) for (name, prior), share in rows}

@@ -35,7 +35,7 @@ STANDARD_MODELS = (*LIVE_MODELS, "delta-frozen", "prototype-frozen", "rule", "al
 
 
 def get_model(name: str | Model) -> Model:
-    """A built-in name, `file.py` or `file.py:Class`, perhaps with a suffix such as `-frozen`."""
+    """Find a model: a built-in name, `file.py` or `file.py:Class`, perhaps with a suffix."""
     if isinstance(name, Model):
         return name
     stem, _, suffix = name.rpartition("-")

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from math import lgamma, log, pi
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,12 @@ class Sample:
     log_evidence: float
     effective_size: float
 
+    @classmethod
+    def weighted(cls, shares: Floats, log_base: Doubles, log_likelihood: Doubles) -> Self:
+        """Give each point its importance weight."""
+        weights, log_evidence = normalise(log_base + log_likelihood)
+        return cls(shares, log_base, log_likelihood, weights, log_evidence, effective_size(weights))
+
 
 def sample_posterior(
     log_likelihood: Callable[[Floats], Doubles],
@@ -57,7 +63,7 @@ def sample_posterior(
     effective_share: float,
     refining: Refining = SMOOTH,
 ) -> Sample:
-    """Start with `points` of the prior, and refine until that share of them is effective."""
+    """Importance-sample a posterior, until `effective_share` of `points` are effective."""
     shares, logits, log_prior = _prior_batch(dimensions, points)
     likelihoods = log_likelihood(shares)
     log_base = np.full(points, -log(points))
@@ -65,10 +71,12 @@ def sample_posterior(
     proposals: list[_Proposal] = []
     wanted = effective_share * points
     while True:
-        weights, log_evidence = normalise(log_base + likelihoods)
-        size, done = effective_size(weights), len(proposals)
-        if done == len(refining.caution) or size >= wanted * refining.caution[done]:
-            return Sample(shares, log_base, likelihoods, weights, log_evidence, size)
+        sample, done = Sample.weighted(shares, log_base, likelihoods), len(proposals)
+        if (
+            done == len(refining.caution)
+            or sample.effective_size >= wanted * refining.caution[done]
+        ):
+            return sample
         newest = _Proposal.around(logits, likelihoods - np.log(density), points, done, refining)
         fresh = newest.draw(done)
         fresh_shares, fresh_log_prior = _to_cube(fresh)
@@ -88,7 +96,7 @@ def sample_posterior(
 
 
 def normalise(log_weights: Doubles) -> tuple[Doubles, float]:
-    """Weights that sum to 1, and the log of what they summed to."""
+    """Turn log weights into weights that sum to 1, and the log of what they summed to."""
     top = log_weights.max()
     weights = np.exp(np.maximum(log_weights - top, -300))
     total = weights.sum()
@@ -96,11 +104,12 @@ def normalise(log_weights: Doubles) -> tuple[Doubles, float]:
 
 
 def effective_size(weights: Doubles) -> float:
+    """Count the equally weighted points that would be as informative (Kish's formula)."""
     return float(1 / (weights @ weights))
 
 
 def flatten(log_weights: Doubles, size: float) -> Doubles:
-    """Weights raised to a power of at most 1, at which `size` effective points share them."""
+    """Temper weights, by a power of at most 1, until `size` effective points share them."""
     power = 1.0
     while effective_size(weights := normalise(power * log_weights)[0]) < size and power > 1e-6:
         power *= 0.6
@@ -168,7 +177,9 @@ def _to_cube(logits: Doubles) -> tuple[Floats, Doubles]:
     return shares, np.log(shares * shares * odds_against).sum(axis=0, dtype=float)
 
 
-def _sobol(dimensions: int, points: int, seed: int) -> Doubles:
+@cache
+def sobol(dimensions: int, points: int, seed: int) -> Doubles:
+    """Spread points evenly over the unit cube, as (dimensions, points)."""
     from scipy.stats.qmc import Sobol  # slow to import, and simulating does without it
 
     sample = Sobol(dimensions, rng=seed).random_base2((points - 1).bit_length())[:points]
@@ -177,7 +188,7 @@ def _sobol(dimensions: int, points: int, seed: int) -> Doubles:
 
 @cache
 def _prior_batch(dimensions: int, points: int) -> tuple[Floats, Doubles, Doubles]:
-    uniform = _sobol(dimensions, points, seed=0)
+    uniform = sobol(dimensions, points, seed=0)
     logits = np.log(uniform / (1 - uniform))
     shares, log_prior = _to_cube(logits)
     return shares, logits, log_prior
@@ -185,6 +196,6 @@ def _prior_batch(dimensions: int, points: int) -> tuple[Floats, Doubles, Doubles
 
 @cache
 def _t_batch(dimensions: int, points: int, batch: int) -> Doubles:
-    uniform = _sobol(dimensions + 1, points, seed=40 + batch)
+    uniform = sobol(dimensions + 1, points, seed=40 + batch)
     chi_squared = 2 * gammaincinv(DEGREES_OF_FREEDOM / 2, uniform[0])
     return ndtri(uniform[1:]) * np.sqrt(DEGREES_OF_FREEDOM / chi_squared)

@@ -28,6 +28,7 @@ class Replay(NamedTuple):
 
 
 def replay(fits: Fits, odds: Mapping[str, float] | None = None) -> Iterator[Replay]:
+    """Follow every point of these fits through the trials, reweighting after each response."""
     for name, posterior in fits.items():
         log_base = posterior.sample.log_base + np.log(odds[name] if odds else 1)
         trials = posterior.trials
@@ -68,14 +69,9 @@ def pool(log_masses: Sequence[Doubles], values: Sequence[Doubles]) -> Doubles:
 
 
 def predict_with_evidence(fits: Fits) -> tuple[Doubles, Doubles]:
-    """One-step-ahead predictions, and the log evidence that there was when each was made."""
+    """Predict each response from earlier trials alone, and give the log evidence until then."""
     log_masses, predictions = [], []
     for followed, weights, log_mass in replay(fits):
         log_masses.append(log_mass[:-1])
         predictions.append((followed.probability @ weights[:-1, :, None])[..., 0])
     return pool(log_masses, predictions), np.logaddexp.reduce(log_masses, axis=0)
-
-
-def predict_ahead(fits: Fits) -> Doubles:
-    """(played trials, categories): each response's probability, from earlier trials alone."""
-    return predict_with_evidence(fits)[0]

@@ -19,4 +19,5 @@ FAMILIES = {
 
 
 def family_class(name: str) -> type[Family]:
+    """Import the family of stimuli that has this name."""
     return resolve_name(FAMILIES[name])

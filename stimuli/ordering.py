@@ -19,6 +19,7 @@ MAX_DEAD_ENDS = 50_000
 
 
 def by_category(item: Item) -> Hashable:
+    """Answer as someone who knows the categories."""
     return item.category
 
 
@@ -156,10 +157,10 @@ def shuffled_blocks(
     rng: np.random.Generator,
     labellings: Sequence[Labelling] = (by_category,),
 ) -> TrialList:
-    """A list in which every block shows each item of the pool once."""
+    """Make a list in which every block shows each item of the pool once."""
     return order_blocks([list(pool)] * blocks, longest_run, rng, labellings)
 
 
 def with_reversals(lists: Sequence[TrialList]) -> list[TrialList]:
-    """The lists, then each of them backwards. Reversal keeps the length of every run."""
+    """Add each list backwards. Reversal keeps the length of every run."""
     return [*lists, *([block[::-1] for block in reversed(blocks)] for blocks in lists)]

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from catlab.stimuli.family import Block, Family, TrialList
-from catlab.stimuli.ordering import Labelling, order_blocks, with_reversals
+from catlab.stimuli.ordering import Labelling, by_category, order_blocks, with_reversals
 
 
 class SampledFamily(Family):
@@ -17,9 +17,9 @@ class SampledFamily(Family):
     def deal(self, blocks: int, rng: np.random.Generator) -> list[Block]:
         """The items of each block of one list, in any order."""
 
-    @abstractmethod
     def strategies(self) -> list[Labelling]:
         """The ways of answering that must not bring a long run of keys."""
+        return [by_category]
 
     def lists(self, blocks: int, longest_run: int, rng: np.random.Generator) -> list[TrialList]:
         sampled = [

@@ -10,7 +10,6 @@ from PIL import Image, ImageDraw
 from pydantic import Field
 
 from catlab.stimuli.family import Block, Colour, Item, encode_image
-from catlab.stimuli.ordering import Labelling, by_category
 from catlab.stimuli.sampled import SampledFamily
 
 # (size, dots), each from 1 to 10. The clusters are equally far apart: were two of them closer,
@@ -46,9 +45,6 @@ class Squares(SampledFamily):
 
     def deal(self, blocks: int, rng: np.random.Generator) -> list[Block]:
         return [self.items(rng)] * blocks
-
-    def strategies(self) -> list[Labelling]:
-        return [by_category]
 
     def render(self, item: Item) -> bytes:
         unit = min(self.width_px, self.height_px)

@@ -35,8 +35,8 @@ Positive = Annotated[float, Field(gt=0)]
 
 
 def clouds(structure: Structure, per_category: int) -> NDArray[np.float64]:
-    """The points (category, item, dimension): a sunflower spiral with a normal density, since a
-    small random sample would be lopsided."""
+    """Place the points (category, item, dimension) on a sunflower spiral with a normal density,
+    since a small random sample would be lopsided."""
     index = np.arange(per_category)
     share = (index + 0.5) / per_category * (1 - np.exp(-(CUT_SD**2) / 2))
     spiral = np.sqrt(-2 * np.log(1 - share)) * np.exp(1j * GOLDEN_ANGLE * index)

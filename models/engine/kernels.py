@@ -61,7 +61,7 @@ def _times_power_of_two(typing_context: Any, value: Any, power: Any) -> Any:
 
 @equation
 def exp(x: Any) -> Any:
-    """The C library's exp cannot be vectorised, and would take most of the time."""
+    """Exponentiate. The C library's exp cannot be vectorised, and would take most of the time."""
     power = min(max(x, _LOWEST_EXPONENT), _HIGHEST_EXPONENT) * _LOG2_E
     whole = np.floor(power)
     f = power - whole
@@ -86,7 +86,7 @@ def _split_exponent(typing_context: Any, value: Any) -> Any:
 
 @equation
 def log(x: Any) -> Any:
-    """Likewise. The series is that of log((1 + s) / (1 - s))."""
+    """Take the natural log, as `exp` does, by the series of log((1 + s) / (1 - s))."""
     power, factor = _split_exponent(max(x, TINY))
     s = (factor - _ROOT_2) / (factor + _ROOT_2)
     return (power + HALF) / _LOG2_E + s * (TWO + s * s * (_L3 + s * s * (_L5 + s * s * _L7)))
@@ -94,6 +94,7 @@ def log(x: Any) -> Any:
 
 @equation
 def fill(row: np.ndarray, value: Any) -> None:
+    """Set every value of a row."""
     for p in range(len(row)):
         row[p] = value
 

@@ -32,7 +32,7 @@ class ModelStanding:
 
 
 def compare_models(log_evidence: Evidence) -> list[ModelStanding]:
-    """Each model's standing, in order of summed evidence."""
+    """Compare models over a group, by fixed and random effects. The most evidence comes first."""
     models = list(log_evidence)
     matrix = evidence_matrix(log_evidence, models)
     summed = matrix.sum(axis=0)
@@ -61,7 +61,7 @@ def compare_models(log_evidence: Evidence) -> list[ModelStanding]:
 
 
 def exceedance_probabilities(counts: Doubles) -> Doubles:
-    """The chance that each share of a Dirichlet is the largest.
+    """Compute the chance that each share of a Dirichlet is the largest.
 
     The shares are scaled gamma variables, so this is one integral for each, with no sampling.
     """

@@ -12,13 +12,13 @@ the first finds wanderers in the group.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal
 
 import numpy as np
 from scipy.special import chdtrc
 
-from catlab.models.group.evidence import evidence_matrix
-from catlab.models.group.mixture import fit_mixture
+from catlab.models.group.evidence import evidence_matrix, fit_mixture
+from catlab.models.summary import SelfTrainingEvidence
 
 STABLE = ("delta-frozen", "prototype-frozen", "guess", "rule")
 WANDERING, GIVING_UP = "wandering", "giving up"
@@ -26,15 +26,6 @@ SELF_TRAINING = ("delta", "prototype")
 ALPHA = 0.05
 DRAWS = 9999
 WANDERING_ODDS = 0.5  # in a score, were everyone a wanderer; more would cost power
-
-
-class SelfTrainingEvidence(TypedDict):
-    """What the test needs of one person. JSON can hold it."""
-
-    log_evidence: dict[str, float]
-    scores: list[float]  # for the real order of responses, then for each shuffle
-    # In the same orders, the log odds of wandering against stability. Older stored fits lack it.
-    wandering: NotRequired[list[float]]
 
 
 @dataclass(frozen=True)
@@ -51,6 +42,7 @@ class Conclusion:
 def assess_self_training(
     group: Iterable[SelfTrainingEvidence | None], draws: int = DRAWS
 ) -> Conclusion:
+    """Test whether some of a group learned without feedback."""
     # Sorted, so that the order in which people are listed cannot move a p-value.
     people = sorted(filter(None, group), key=lambda person: person["scores"])
     if not people:
@@ -80,11 +72,7 @@ def assess_self_training(
 
 def _compare_mixtures(people: list[SelfTrainingEvidence]) -> tuple[float, float]:
     """The gain in log likelihood from allowing self-training, and the share who then wander."""
-    models = [
-        name
-        for name in (WANDERING, GIVING_UP, *STABLE, *SELF_TRAINING)
-        if all(name in person["log_evidence"] for person in people)
-    ]
+    models = (WANDERING, GIVING_UP, *STABLE, *SELF_TRAINING)
     by_model = {name: [person["log_evidence"][name] for person in people] for name in models}
     matrix = evidence_matrix(by_model, models)
     shares, with_learners = fit_mixture(matrix)
@@ -99,7 +87,7 @@ def _order_p_value(people: list[SelfTrainingEvidence], wanderers: float, draws: 
     test. The discounted ones can only raise its p-value.
     """
     plain = np.array([person["scores"] for person in people])
-    wandering = np.array([p.get("wandering", [-np.inf] * len(p["scores"])) for p in people])
+    wandering = np.array([person["wandering"] for person in people])
     against = wandering + np.log(WANDERING_ODDS * wanderers)
     discounted = np.logaddexp(plain, against) - np.logaddexp(0, against)
     scores = np.stack([plain, discounted], axis=2)

@@ -14,17 +14,11 @@ from numpy.typing import NDArray
 from catlab.models.engine.loop import LEAST_PROBABILITY
 from catlab.models.engine.run import trace
 from catlab.models.group.evidence import Doubles, own_generator
-from catlab.models.group.points import prior_points
-from catlab.models.group.self_training import (
-    GIVING_UP,
-    SELF_TRAINING,
-    STABLE,
-    WANDERING,
-    SelfTrainingEvidence,
-)
-from catlab.models.group.wandering import Inattentive
+from catlab.models.group.self_training import GIVING_UP, SELF_TRAINING, STABLE, WANDERING
+from catlab.models.group.wandering import Inattentive, prior_points
 from catlab.models.inference import Fits, fit
 from catlab.models.registry import get_model
+from catlab.models.summary import SelfTrainingEvidence
 from catlab.models.trials import NONE, Trials
 
 ORDERS = 64
@@ -42,7 +36,10 @@ ODDS = {
 
 
 def self_training_evidence(trials: Trials, fits: Fits | None = None) -> SelfTrainingEvidence | None:
-    """None unless stimuli repeat without feedback. `fits` to these trials save fitting again."""
+    """Score one person's real and shuffled orders of responses for self-training.
+
+    None unless stimuli repeat without feedback. `fits` to these trials save fitting again.
+    """
     groups = _interchangeable(trials)
     if len(groups) - len(np.unique(groups)) < MIN_REPEATS:
         return None

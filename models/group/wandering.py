@@ -13,14 +13,20 @@ from numpy.typing import NDArray
 from catlab.models.base import Floats32
 from catlab.models.engine.kernels import HALF, ONE, TINY, ZERO, kernel
 from catlab.models.engine.run import trace
-from catlab.models.group.evidence import Doubles
-from catlab.models.group.points import prior_points
-from catlab.models.priors import LogUniform, Prior, Uniform
+from catlab.models.priors import LogUniform, Parameters, Prior, Uniform, parameters_at
 from catlab.models.registry import get_model
+from catlab.models.sampling import Doubles, sobol
 from catlab.models.trials import NONE, Trials
 
 ATTENTIVE_POINTS = {"delta-frozen": 256, "prototype-frozen": 256, "rule": 64}
 ATTENTION: dict[str, Prior] = {"switch": LogUniform(0.01, 0.1), "depth": Uniform(0.3, 1)}
+MAX_TRACE_VALUES = 2**23
+
+
+def prior_points(priors: dict[str, Prior], trials: Trials, most: int) -> Parameters:
+    """Take a fixed sample of a prior. A very long run gets fewer points, to bound its trace."""
+    room = MAX_TRACE_VALUES // (trials.played * len(trials.coding.categories))
+    return parameters_at(priors, sobol(len(priors), most, seed=0)[:, : max(1, room)])
 
 
 class Inattentive(NamedTuple):
@@ -33,6 +39,7 @@ class Inattentive(NamedTuple):
 
     @classmethod
     def on(cls, trials: Trials, response: NDArray[np.int32]) -> Self:
+        """Run the attentive models through these trials and responses."""
         traces, rows = [], []
         for name, most in ATTENTIVE_POINTS.items():
             model = get_model(name)
@@ -44,7 +51,7 @@ class Inattentive(NamedTuple):
         return cls(np.concatenate(traces, axis=2), *np.hstack(rows, dtype=np.float32))
 
     def log_evidence(self, orders: NDArray[np.int32], *, returns: bool) -> Doubles:
-        """For each row of responses in `orders`."""
+        """Compute the log evidence for each row of responses in `orders`."""
         result, belief = np.zeros(len(orders)), np.empty((2, len(self.weight)), np.float32)
         _forward(self, orders, ONE if returns else ZERO, belief[0], belief[1], result)
         return result

@@ -8,21 +8,22 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-BISECTIONS = 50
-
 
 def known_share(accuracy: ArrayLike, options: int) -> NDArray[np.float64]:
-    """Solves accuracy = known + (1 - known) / options. It is negative below chance, so that
-    a mean over people who only guess is 0."""
+    """Correct accuracy for guessing, by solving accuracy = known + (1 - known) / options.
+
+    It is negative below chance, so that a mean over people who only guess is 0.
+    """
     return (np.asarray(accuracy, dtype=float) * options - 1) / (options - 1)
 
 
 def matching_chance(items: int) -> float:
+    """Give the chance of matching every item at random."""
     return 1 / math.factorial(items)
 
 
 def chance_of_each_score(items: int) -> list[float]:
-    """At index k, the chance that matching at random gets exactly k items right."""
+    """Give, at index k, the chance that matching at random gets exactly k items right."""
     return [
         sum((-1) ** term * matching_chance(term) for term in range(items - score + 1))
         * matching_chance(score)
@@ -31,25 +32,21 @@ def chance_of_each_score(items: int) -> list[float]:
 
 
 def known_share_in_matching(accuracy: float, items: int) -> float:
-    """The share k of items known, from the share matched rightly.
+    """Estimate the share k of items known, from the share matched rightly.
 
     Whatever is not known is matched at random, which gets one more item right on average. So
     accuracy = k + (1 - k^items) / items, which rises from 1/items to 1.
     """
-    if accuracy >= 1:
-        return 1.0  # the curve is flat here, so that bisection would stop short
-    low, high = 0.0, 1.0
-    for _ in range(BISECTIONS):
-        known = (low + high) / 2
-        if known + (1 - known**items) / items < accuracy:
-            low = known
-        else:
-            high = known
-    return low
+    from scipy.optimize import brentq  # slow to import, and most pages do without it
+
+    def excess(known: float) -> float:
+        return known + (1 - known**items) / items - accuracy
+
+    return brentq(excess, 0, 1) if 1 / items < accuracy < 1 else float(accuracy >= 1)
 
 
 def chance_with_guessing(predicted: ArrayLike, truth: ArrayLike) -> NDArray[np.float64]:
-    """For each test (a row of items, one from each category), the chance of matching them all.
+    """Give the chance of matching a whole test: a row of items, one from each category.
 
     As in the paper, a category that several items claim goes to one of them at random, and the
     items left over are dealt at random to the categories left over.

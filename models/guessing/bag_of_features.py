@@ -37,7 +37,7 @@ def _require_vision() -> None:
 
 
 def describe_patches(image: Image.Image) -> Patches:
-    """A row for each patch of a grid, at two scales: edge orientations, then mean colour."""
+    """Describe each patch of a grid, at two scales, by its edge orientations and mean colour."""
     from skimage.feature import hog
 
     size = ImageOps.contain(image, (SIDE_PX, SIDE_PX)).size
@@ -75,7 +75,7 @@ class Outcome:
         return float(np.mean(list(self.accuracies.values())))
 
     def p_value(self, rng: np.random.Generator) -> float:
-        """How often the same predictions, shuffled among the images, do as well."""
+        """Test the accuracy against the same predictions, shuffled among the images."""
         sizes = np.bincount(self.truth)
         weights = 1 / sizes[self.truth] / np.count_nonzero(sizes)
         shuffled = [(rng.permutation(self.predicted) == self.truth) @ weights for _ in range(TESTS)]
@@ -105,25 +105,25 @@ class ImageSet:
     training: NDArray[np.bool_]
     seed: int
 
-    def classify(self, categories: int | None = None, clusters: int = CLUSTERS) -> Outcome:
+    def classify(self, categories: int | None = None) -> Outcome:
         """Learns a vocabulary and a classifier from the training half of the first categories."""
         from sklearn.svm import LinearSVC
 
         used = np.flatnonzero(self.category < (categories or len(self.names)))
         training, truth = self.training[used], self.category[used]
-        words = self._vocabulary(used[training], clusters)
+        words = self._vocabulary(used[training])
         bags = np.array([_bag(self.patches[image], words) for image in used.tolist()])
         classifier = LinearSVC(C=10, class_weight="balanced", dual=False)
         classifier.fit(bags[training], truth[training])
         return Outcome(truth[~training], classifier.predict(bags[~training]))
 
     def as_categories_are_added(self, most: int, progress: Progress | None = None) -> list[Outcome]:
-        """A fresh classifier for the first 2, 3, ... `most` categories."""
+        """Train a fresh classifier for the first 2, 3, ... `most` categories."""
         counts = range(2, min(most, len(self.names)) + 1)
         steps = progress(counts, "Training classifiers", len(counts)) if progress else counts
         return [self.classify(count) for count in steps]
 
-    def _vocabulary(self, images: Ints, clusters: int) -> Patches:
+    def _vocabulary(self, images: Ints) -> Patches:
         from sklearn.cluster import KMeans
 
         rng = np.random.default_rng(self.seed)
@@ -133,7 +133,7 @@ class ImageSet:
         )
         # Plain backgrounds repeat one patch, which would leave too few points to cluster.
         sample = np.unique(sample.round(2), axis=0)
-        size, seed = min(clusters, len(sample)), self.seed % 2**32  # scikit-learn's limit
+        size, seed = min(CLUSTERS, len(sample)), self.seed % 2**32  # scikit-learn's limit
         means = KMeans(size, n_init=1, max_iter=VOCABULARY_STEPS, random_state=seed)
         return means.fit(sample).cluster_centers_
 
@@ -145,7 +145,10 @@ def _bag(patches: Patches, words: Patches) -> NDArray[np.float64]:
 
 
 def split_images(labelled: Iterable[tuple[str, Image.Image]], seed: int = 0) -> ImageSet:
-    """Copies within a category count once, so that no test image has been seen in training."""
+    """Split labelled images into a training half and a test half.
+
+    Copies within a category count once, so that no test image has been seen in training.
+    """
     _require_vision()
     by_name: dict[str, dict[int, Patches]] = {}
     for name, image in labelled:

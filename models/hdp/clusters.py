@@ -74,7 +74,7 @@ class _Work(NamedTuple):
 def log_densities(
     process: Process, coding: Coding, seen: Observations, particles: int, rng: np.random.Generator
 ) -> Doubles:
-    """log P(item | category) of each item, given those before it: (items, categories)."""
+    """Compute log P(item | category), given the items before it, as (items, categories)."""
     items, inputs = seen.inputs.shape
     categories, observed = len(coding.categories), int((seen.label != UNSEEN).sum())
     room = min(observed, MAX_CLUSTERS) + 1

@@ -23,6 +23,7 @@ from catlab.models.hdp.clusters import (
 Members = Mapping[str, NDArray[np.bool_]]  # a category's name -> which items belong to it
 
 ITEMS, CATEGORIES = 129, 19  # as in the paper
+KINDS, FEATURES, NOISE = 8, 48, 0.2  # of generated items
 LEAST_MEMBERS, MOST_SHOWN = 4, 10
 PARTICLES = 8
 ALPHAS, GAMMAS = (0.1, 0.5, 2, 8, 32), (1, 3, 10, 30, 100)
@@ -45,7 +46,7 @@ class World:
 
     @classmethod
     def from_columns(cls, columns: Columns, members: Members) -> Self:
-        """Without `members`, some features become the categories, as in the paper."""
+        """Read items. Without `members`, some features become categories, as in the paper."""
         if not members:
             members = _categories_from(columns)
         features = [Feature.from_values(k, v) for k, v in columns.items() if k not in members]
@@ -66,8 +67,8 @@ class World:
         """A step shows one more member of each category. At least one is never shown."""
         return min(MOST_SHOWN, int(self.member.sum(axis=0).min()) - 1)
 
-    def deal(self, rng: np.random.Generator) -> tuple[Integers, Integers]:
-        """Items and their labels in the order shown, each (steps, categories)."""
+    def training_order(self, rng: np.random.Generator) -> tuple[Integers, Integers]:
+        """Draw items and their labels in the order shown, each (steps, categories)."""
         members = [rng.permutation(np.flatnonzero(each))[: self.steps] for each in self.member.T]
         label = rng.permuted(np.tile(np.arange(len(members)), (self.steps, 1)), axis=1)
         return np.take_along_axis(np.transpose(members), label, axis=1), label
@@ -89,8 +90,8 @@ def _categories_from(columns: Columns) -> Members:
 def likeliest_process(
     world: World, alphas: Iterable[float], gammas: Iterable[float], rng: np.random.Generator
 ) -> Process:
-    """Among these, the alpha and gamma that make one random sequence of members most probable."""
-    item, label = (each.ravel() for each in world.deal(rng))
+    """Pick the alpha and gamma that make one random sequence of members most probable."""
+    item, label = (each.ravel() for each in world.training_order(rng))
     seen = Observations(world.inputs[item], label, np.ones_like(label))
 
     def log_probability(process: Process) -> float:
@@ -102,8 +103,8 @@ def likeliest_process(
 
 
 def learn_world(process: Process, world: World, rng: np.random.Generator) -> Scores:
-    """One random sequence, with every item put to the model after each step."""
-    item, label = world.deal(rng)
+    """Learn one random sequence, with every item put to the model after each step."""
+    item, label = world.training_order(rng)
     everything = np.tile(np.arange(len(world.inputs)), (world.steps, 1))
     labels = np.hstack([label, np.full_like(everything, UNSEEN)]).ravel()
     inputs = world.inputs[np.hstack([item, everything]).ravel()]
@@ -119,13 +120,11 @@ def learn_world(process: Process, world: World, rng: np.random.Generator) -> Sco
     return Scores(*np.transpose(steps))
 
 
-def generate_world(
-    rng: np.random.Generator, kinds: int = 8, features: int = 48, noise: float = 0.2
-) -> World:
-    """Items are noisy copies of a few unrelated prototypes, and a category is two such kinds."""
-    kind = np.arange(ITEMS) % kinds
-    present = (rng.random((kinds, features)) < 0.5)[kind] ^ (rng.random((ITEMS, features)) < noise)
-    pairs = rng.permutation(list(combinations(range(kinds), 2)))[:CATEGORIES]
+def generate_world(rng: np.random.Generator) -> World:
+    """Make items as noisy copies of a few prototypes, and categories of two such kinds each."""
+    kind = np.arange(ITEMS) % KINDS
+    present = (rng.random((KINDS, FEATURES)) < 0.5)[kind] ^ (rng.random((ITEMS, FEATURES)) < NOISE)
+    pairs = rng.permutation(list(combinations(range(KINDS), 2)))[:CATEGORIES]
     return World.from_columns(
         {f"feature_{n}": np.where(has, "yes", "no") for n, has in enumerate(present.T, 1)},
         {f"category_{n}": np.isin(kind, pair) for n, pair in enumerate(pairs, 1)},

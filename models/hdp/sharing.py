@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 
 from catlab.models.coding import Coding
 from catlab.models.engine.run import log_likelihood
-from catlab.models.group.mixture import fit_mixture
+from catlab.models.group.evidence import fit_mixture
 from catlab.models.hdp.clusters import Doubles
 from catlab.models.inference import fit, spread_evenly
 from catlab.models.learners.hdp import Levels
@@ -34,6 +34,7 @@ class Account(NamedTuple):
 
 
 def account_for(name: str, coding: Coding, people: Iterable[Trials]) -> Account:
+    """Fit a model's processes to a group, and score it on people left out."""
     model, grid = get_model(name), _grid(name, coding)
     scored = [(log_likelihood(model, own, grid), fit("guess", own).log_evidence) for own in people]
     by_point, guessing = map(np.array, zip(*scored, strict=True))

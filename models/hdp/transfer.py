@@ -11,7 +11,7 @@ PARTICLES_FOR_MEANS = 32  # their errors cancel over lists
 
 
 def items_ahead(trials: Trials) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Each trial's position and those after it, and which of them are in its round."""
+    """List each trial's position and those after it, and which of them are in its round."""
     wanted = np.arange(len(trials))[:, None] + np.arange(np.bincount(trials.round).max())
     ahead = np.minimum(wanted, len(trials) - 1)
     return ahead, (ahead == wanted) & (trials.round[ahead] == trials.round[:, None])
@@ -20,8 +20,10 @@ def items_ahead(trials: Trials) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
 def densities_ahead(
     process: Process, trials: Trials, particles: int, rng: np.random.Generator
 ) -> Doubles:
-    """Before each trial, log P(x | category) of its item and of the later ones in its round, as
-    (trials, ahead, categories). Places past the end of a round are NaN."""
+    """Compute, before each trial, log P(x | category) of its item and the later ones in its round.
+
+    The result is (trials, ahead, categories), with NaN past the end of a round.
+    """
     ahead, within = items_ahead(trials)
     # Backwards within each trial, so that the item to be revealed is asked about last.
     trial, back = np.nonzero(within[:, ::-1])
@@ -34,10 +36,11 @@ def densities_ahead(
 
 
 def choice_probabilities(densities: Doubles, beta: float, lapse: float = 0) -> Doubles:
+    """Turn log densities into the probability of each response."""
     return (1 - lapse) * softmax(beta * densities, axis=-1) + lapse / densities.shape[-1]
 
 
 def accuracy_ahead(trials: Trials, probabilities: Doubles) -> Doubles:
-    """On each trial, the expected share of right labels among the items not yet revealed."""
+    """Compute, by trial, the expected share of right labels among items not yet revealed."""
     truth = trials.feedback[items_ahead(trials)[0]]
     return np.nanmean(np.take_along_axis(probabilities, truth[..., None], axis=-1)[..., 0], axis=1)

@@ -44,11 +44,13 @@ class SwitchingLearner(Model):
 
 
 def fast_and_slow(eta: float, beta: float) -> dict[str, dict[str, float]]:
+    """Make presets for learners whose attention switches early and late."""
     both = {"eta": eta, "beta": beta, "head_start": 0, "self_weight": 1, "lapse": 0.05}
     return {"fast": both | {"threshold": 12}, "slow": both | {"threshold": 45}}
 
 
 def start_attention(parameters: Parameters, points: int) -> Attention:
+    """Set attention before the first trial. Without subtle features it never moves."""
     if "threshold" not in parameters:
         return Attention(np.array([zeros(points) + 1, zeros(points)]), zeros(0), zeros(0))
     progress = parameters["head_start"].copy()
@@ -58,6 +60,7 @@ def start_attention(parameters: Parameters, points: int) -> Attention:
 
 @equation
 def report_alignment(attention: Attention, step: Step) -> None:
+    """Report `a` as the alignment."""
     for p in range(len(step.alignment)):
         step.alignment[p] = attention.share[SUBTLE, p]
 

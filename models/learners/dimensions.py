@@ -25,6 +25,7 @@ class Dimensions(NamedTuple):
 
 
 def dimensions_of(trials: Trials) -> Dimensions:
+    """Find, for each trial and feature, the input on which distance is measured."""
     coding = trials.coding
     on_scale = np.array([not feature.levels for feature in coding.features])
     telling = np.nonzero(on_scale[coding.feature_of_input] | (trials.inputs == 1))[1]
@@ -38,17 +39,18 @@ def dimensions_of(trials: Trials) -> Dimensions:
 
 @equation
 def compare(dimensions: Dimensions, t: int, f: int) -> tuple[int, np.float32, np.float32]:
-    """An input i, its value x and a scale: the distance from position h is scale |x - h_i|."""
+    """Give an input i, its value x and a scale: the distance from h is scale |x - h_i|."""
     i = dimensions.telling[t, f]
     return i, dimensions.inputs[t, i], dimensions.scale[f]
 
 
 def salience_prior(coding: Coding) -> dict[str, Prior]:
+    """Give the prior of `salience`, if any feature is subtle."""
     return {"salience": LogUniform(0.02, 1)} if coding.has_subtle else {}
 
 
 def saliences(parameters: Parameters, coding: Coding) -> Floats32:
-    """(features, points): 1 for a salient feature, and `salience` for a subtle one."""
+    """Give starting attention, (features, points): 1 if salient, and `salience` if subtle."""
     start = 1 + zeros(len(coding.features), len(parameters["lapse"]))
     start[coding.subtle_features == 1] = parameters.get("salience", 1)
     return start

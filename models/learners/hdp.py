@@ -130,7 +130,7 @@ def _affordable_particles(coding: Coding, rounds: NDArray[np.int64]) -> int:
 
 
 def processes_of(parameters: Parameters) -> tuple[list[Process], NDArray[np.intp]]:
-    """The different processes among the points, and which of them each point has."""
+    """Find the different processes among the points, and which of them each point has."""
     given = {"gamma": inf, "attention": 1, **parameters}
     settings = np.broadcast_arrays(*(np.asarray(given[name]) for name in Process._fields))
     distinct, position = np.unique(settings, axis=1, return_inverse=True)

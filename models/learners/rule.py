@@ -164,7 +164,7 @@ def _allow_change(state: State) -> None:
 
 
 def list_rules(trials: Trials) -> tuple[Floats32, Floats32, NDArray[np.bool_]]:
-    """Every rule's answers, its prior (the same for each feature), and whether it is subtle."""
+    """List every rule's answers, its prior (alike for each feature), and whether it is subtle."""
     coding, categories = trials.coding, len(trials.coding.categories)
     answers = [np.full((len(trials), 1, categories), 1 / categories, dtype=np.float32)]
     prior, subtle = [0.0], [False]

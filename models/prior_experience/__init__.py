@@ -27,10 +27,12 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(trials: Trials) -> Diagnosis:
+    """Fit the autoencoder to one person, and weigh its pre-trainings."""
     return diagnosis_of(fit(MODEL, trials))
 
 
 def diagnosis_of(posterior: Posterior) -> Diagnosis:
+    """Weigh the pre-trainings, from a fit of the autoencoder."""
     trials, sample, count = posterior.trials, posterior.sample, len(PRETRAININGS)
     own = posterior.parameters["pretraining"] == np.arange(count)[:, None]
     log_likelihood = np.where(own, sample.log_likelihood, -np.inf)

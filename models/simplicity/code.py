@@ -46,6 +46,7 @@ class Grouping:
 
 
 def groups_of(labels: Labels) -> list[list[int]]:
+    """List the items of each group."""
     return [
         [item for item, label in enumerate(labels) if label == group]
         for group in range(max(labels) + 1)
@@ -53,18 +54,19 @@ def groups_of(labels: Labels) -> list[list[int]]:
 
 
 def canonical(labels: Iterable[Hashable]) -> Labels:
-    """The same for every naming of the same groups."""
+    """Number groups in order of appearance, so that their names do not matter."""
     numbers: dict[Hashable, int] = {}
     return tuple(numbers.setdefault(label, len(numbers)) for label in labels)
 
 
 def check_item_count(items: int) -> None:
+    """Refuse too few or too many items to group."""
     if not MIN_ITEMS <= items <= MAX_ITEMS:
         raise ModelError(f"a grouping needs {MIN_ITEMS} to {MAX_ITEMS:,} items, not {items:,}")
 
 
 def pair_ranks(dissimilarity: ArrayLike) -> NDArray[np.int64]:
-    """For each pair, in the order of `np.triu_indices`, how many pairs are strictly more alike."""
+    """Rank each pair, in the order of `np.triu_indices`, by how many are strictly more alike."""
     matrix = np.asarray(dissimilarity, dtype=float)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ModelError("the dissimilarities must be a square matrix")
@@ -82,7 +84,7 @@ def pair_ranks(dissimilarity: ArrayLike) -> NDArray[np.int64]:
 
 @lru_cache(maxsize=32)
 def partition_bits(items: int) -> Matrix:
-    """At index n, the bits that name one partition of the items into n groups."""
+    """Count, at index n, the bits that name one partition of the items into n groups."""
     stirling = np.full(items + 1, -np.inf)
     stirling[1] = 0
     log_groups = np.log2(np.arange(1, items + 1))
@@ -92,14 +94,14 @@ def partition_bits(items: int) -> Matrix:
 
 
 def correction_bits(constraints: int, errors: int) -> float:
-    """The bits that say how many constraints are wrong, and which."""
+    """Count the bits that say how many constraints are wrong, and which."""
     ways = math.lgamma(constraints + 1) - math.lgamma(errors + 1)
     ways -= math.lgamma(constraints - errors + 1)
     return (math.log(constraints + 1) + ways) / math.log(2)
 
 
 def describe(dissimilarity: ArrayLike, labels: Iterable[Hashable]) -> Grouping:
-    """The code length of any grouping, such as a participant's sort or the true categories."""
+    """Compute the code length of any grouping, such as a sort or the true categories."""
     ranks, numbers = pair_ranks(dissimilarity), canonical(labels)
     if len(numbers) != len(np.asarray(dissimilarity)):
         raise ModelError("a grouping needs one label for each item")

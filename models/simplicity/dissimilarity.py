@@ -12,8 +12,8 @@ from catlab.models.simplicity.code import Matrix, canonical
 
 
 def from_features(features: Mapping[str, Sequence[Any]], *, rescale: bool = False) -> Matrix:
-    """Euclidean distance. Numbers are a scale, which `rescale` stretches to a range of 1;
-    any other feature is nominal, and two of its levels are 1 apart."""
+    """Measure Euclidean distances. Numbers are a scale, which `rescale` stretches to a range of
+    1; any other feature is nominal, and two of its levels are 1 apart."""
     if not features:
         raise ModelError("the items have no features")
     distance = np.zeros(())
@@ -28,7 +28,7 @@ def from_features(features: Mapping[str, Sequence[Any]], *, rescale: bool = Fals
 
 
 def from_ratings(first: ArrayLike, second: ArrayLike, ratings: ArrayLike, items: int) -> Matrix:
-    """The mean rating of each order of each pair, averaged over the two orders.
+    """Average the ratings of each order of each pair, and then the two orders.
 
     `first` and `second` number the items from 0. A pair that no one rated is NaN.
     """
@@ -44,7 +44,7 @@ def from_ratings(first: ArrayLike, second: ArrayLike, ratings: ArrayLike, items:
 
 
 def from_sorts(sorts: Iterable[Sequence[Any]]) -> Matrix:
-    """The share of people who put two items in different groups. A sort labels every item."""
+    """Give the share of people who put two items apart. A sort labels every item."""
     total, people = np.zeros(()), 0
     for sort in sorts:
         total, people = total + together(sort), people + 1
@@ -54,6 +54,6 @@ def from_sorts(sorts: Iterable[Sequence[Any]]) -> Matrix:
 
 
 def together(labels: Sequence[Any]) -> np.ndarray:
-    """For each two items, whether they have the same label."""
+    """Say, for each two items, whether they have the same label."""
     numbers = canonical(labels)
     return np.equal.outer(numbers, numbers)

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+from scipy.spatial.distance import squareform
 
 from catlab.models.engine.kernels import equation, kernel
-from catlab.models.simplicity.code import Matrix, correction_bits
+from catlab.models.simplicity.code import Matrix, correction_bits, partition_bits
 
 Ints = NDArray[np.int64]
 GROUPS, WITHIN, RANKS_AND_TIES = range(3)
@@ -34,12 +35,13 @@ class Walk(NamedTuple):
     best: Ints  # the simplest labels met so far
 
 
-def start_walk(ranks: Ints, partition_bits: Matrix) -> Walk:
-    """With every item in a group of its own."""
+def start_walk(pair_ranks: Ints) -> Walk:
+    """Begin with every item in a group of its own."""
+    ranks = squareform(pair_ranks)
     items = len(ranks)
     return Walk(
         ranks,
-        partition_bits,
+        partition_bits(items),
         labels=np.arange(items),
         sizes=np.ones(items, dtype=np.int64),
         within_at_rank=np.zeros(math.comb(items, 2), dtype=np.int64),

@@ -22,25 +22,27 @@ def _pairs_together(sorts: Sequence[Sort]) -> Matrix:
 
 
 def rand_indices(sorts: Sequence[Sort], others: Sequence[Sort]) -> Matrix:
-    """For each sort and each other, the share of pairs that both join or both separate."""
+    """Give, for each sort and each other, the share of pairs that both join or both separate."""
     ours, theirs = _pairs_together(sorts), _pairs_together(others)
     return (ours @ theirs.T + (1 - ours) @ (1 - theirs).T) / ours.shape[1]
 
 
 def rand_index(sort: Sort, other: Sort) -> float:
+    """Give the share of pairs on which two sorts agree."""
     return float(rand_indices([sort], [other])[0, 0])
 
 
 def adjusted_rand_index(sort: Sort, other: Sort) -> float:
-    """Rescaled so that unrelated sorts with these group sizes average 0, and equal ones give 1."""
+    """Rescale the Rand index, so that unrelated sorts average 0 and equal ones give 1."""
     ours, theirs = _pairs_together([sort, other]).mean(axis=1)
     chance = ours * theirs + (1 - ours) * (1 - theirs)
     return 1.0 if chance == 1 else float((rand_index(sort, other) - chance) / (1 - chance))
 
 
 def cluster_people(sorts: Sequence[Sort]) -> list[int]:
-    """Each person's cluster, the largest being 0: the simplest grouping of the distinct sorts,
-    by their Rand indices. In a large sample, rare sorts join the cluster that they are most like.
+    """Cluster people, the largest cluster being 0, by the simplest grouping of their sorts.
+
+    Sorts are compared by Rand index. In a large sample, rare ones join the nearest cluster.
     """
     numbered = [canonical(sort) for sort in sorts]
     counts = Counter(numbered)
@@ -48,9 +50,9 @@ def cluster_people(sorts: Sequence[Sort]) -> list[int]:
     if len(distinct) < MIN_ITEMS:
         return [0] * len(sorts)
     common = distinct[:MAX_CLUSTERED_SORTS]
-    likeness = rand_indices(distinct, common)
-    grouping = simplest_grouping(1 - likeness[: len(common)])
-    nearest = np.argmax([likeness[:, group].mean(axis=1) for group in grouping.groups], axis=0)
+    agreement = rand_indices(distinct, common)
+    grouping = simplest_grouping(1 - agreement[: len(common)])
+    nearest = np.argmax([agreement[:, group].mean(axis=1) for group in grouping.groups], axis=0)
     cluster_of = dict(zip(distinct, [*grouping.labels, *nearest[len(common) :]], strict=True))
     by_size = [cluster for cluster, _ in Counter(map(cluster_of.get, numbered)).most_common()]
     return [by_size.index(cluster_of[sort]) for sort in numbered]
@@ -72,6 +74,7 @@ class Preference:
 
 
 def preference_for(predicted: Sort, sorts: Sequence[Sort]) -> Preference:
+    """Test whether one grouping was made more or less often than the others."""
     counts = Counter(map(canonical, sorts))
     made, people, distinct = counts[canonical(predicted)], len(sorts), len(counts)
     if distinct == 1:

@@ -20,7 +20,7 @@ class ItemMap(NamedTuple):
 
 
 def nonmetric_map(dissimilarity: ArrayLike, dimensions: int = 2) -> ItemMap:
-    """The best of several runs of SMACOF: one from classical scaling, the rest at random."""
+    """Map the items by SMACOF: the best of one start from classical scaling, and random ones."""
     ranks, rng = pair_ranks(dissimilarity), np.random.default_rng(0)
     classical = _classical(squareform(ranks + 1.0), dimensions)
     starts = [classical, *rng.normal(size=(RANDOM_STARTS, *classical.shape))]

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from catlab.models.simplicity.code import Grouping, describe, pair_ranks, partition_bits
-from catlab.models.simplicity.moves import REJECTED, Ints, Walk, anneal, start_walk, try_all
+from catlab.models.simplicity.code import Grouping, describe, pair_ranks
+from catlab.models.simplicity.moves import REJECTED, Ints, anneal, start_walk, try_all
 
 EXHAUSTIVE_ITEMS = 11  # 678,570 partitions
 MAX_START_GROUPS = 8
@@ -22,14 +22,18 @@ Progress = Callable[[Sequence[Ints], str, int], Iterable[Ints]]
 
 
 def simplest_grouping(dissimilarity: ArrayLike, progress: Progress | None = None) -> Grouping:
-    """Exact up to EXHAUSTIVE_ITEMS items; beyond that, the best that a seeded search finds."""
+    """Find the grouping with the shortest code.
+
+    Exact up to EXHAUSTIVE_ITEMS items; beyond that, the best that a seeded search finds.
+    """
     if len(np.atleast_1d(np.asarray(dissimilarity))) > EXHAUSTIVE_ITEMS:
         return search_by_annealing(dissimilarity, progress=progress)
     return search_exhaustively(dissimilarity)
 
 
 def search_exhaustively(dissimilarity: ArrayLike) -> Grouping:
-    walk = _walk(pair_ranks(dissimilarity))
+    """Try every partition of the items."""
+    walk = start_walk(pair_ranks(dissimilarity))
     try_all(walk, np.zeros_like(walk.labels))
     return describe(dissimilarity, walk.best.tolist())
 
@@ -37,8 +41,9 @@ def search_exhaustively(dissimilarity: ArrayLike) -> Grouping:
 def search_by_annealing(
     dissimilarity: ArrayLike, seed: int = 0, progress: Progress | None = None
 ) -> Grouping:
+    """Search the partitions by simulated annealing, from many starts."""
     ranks, rng = pair_ranks(dissimilarity), np.random.default_rng(seed)
-    walk = _walk(ranks)
+    walk = start_walk(ranks)
     items = len(walk.labels)
     offers = min(OFFERS_PER_ITEM * items, MAX_OFFERS)
     temperatures = items * len(ranks) * np.geomspace(1, COOLING, offers)
@@ -56,11 +61,6 @@ def search_by_annealing(
     for heat in reversed(HEATS):
         best_cost = run(walk.best.copy(), heat / 10, best_cost)
     return describe(dissimilarity, walk.best.tolist())
-
-
-def _walk(ranks: Ints) -> Walk:
-    square = squareform(ranks)
-    return start_walk(square, partition_bits(len(square)))
 
 
 def _starts(ranks: Ints, items: int, rng: np.random.Generator) -> list[Ints]:

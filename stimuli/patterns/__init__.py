@@ -15,7 +15,6 @@ from PIL import Image
 from pydantic import Field, model_validator
 
 from catlab.stimuli.family import Block, Colour, Item, encode_image
-from catlab.stimuli.ordering import Labelling, by_category
 from catlab.stimuli.patterns.drawing import FEATURES, draw_tile
 from catlab.stimuli.sampled import SampledFamily
 
@@ -27,7 +26,7 @@ QUALITY = 85
 
 @cache
 def prototypes(count: int) -> NDArray[np.int64]:
-    """Lines modulo a prime: the first seven share no level, and no two share more than one."""
+    """Make prototypes as lines modulo a prime: the first seven share no level, no two over one."""
     slope, offset = np.divmod(np.arange(count)[:, None], LEVELS)
     return (offset + slope * np.arange(len(FEATURES))) % LEVELS
 
@@ -69,8 +68,7 @@ class Patterns(SampledFamily):
         return [self._item(each, n) for each in range(self.category_count) for n in numbers]
 
     def as_new(self, unlisted: list[Item]) -> list[Item]:
-        """Tiles stray so little that a held-out one may have every feature of a training tile.
-        It is then drawn again, under another id."""
+        """Redraw, under another id, any held-out tile with every feature of a training tile."""
         trained = {
             tuple(self._item(category, number).features.values())
             for category in range(self.category_count)
@@ -96,9 +94,6 @@ class Patterns(SampledFamily):
             for block, hand in zip(dealt, hands, strict=True):
                 block += [items[number] for number in hand]
         return dealt
-
-    def strategies(self) -> list[Labelling]:
-        return [by_category]
 
     def draw(self, item: Item) -> Image.Image:
         """The item before compression."""

@@ -10,12 +10,11 @@ from catlab.models.inference import FULL, fit, fit_all, model_probabilities
 from catlab.models.priors import Uniform
 from catlab.models.registry import LIVE_MODELS
 from catlab.models.sampling import sample_posterior
-from catlab.models.sequential import predict_ahead
 from catlab.models.simulation import simulate_posterior
 from catlab.models.trials import NONE, Trials
 from tests.reference.inference import brute_force, coverage
 from tests.support.lists import fribble_plans, simulated_people
-from tests.support.sequences import person, random_trials
+from tests.support.sequences import person, predict_ahead, random_trials
 
 
 class Coin(Model):

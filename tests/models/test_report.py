@@ -9,12 +9,11 @@ from catlab.models.alignment import alignment_at_the_time, alignment_in_hindsigh
 from catlab.models.inference import fit_all
 from catlab.models.registry import LIVE_MODELS, STANDARD_MODELS
 from catlab.models.report import describe
-from catlab.models.sequential import predict_ahead
 from catlab.models.simulation import draw_parameters, simulate
 from catlab.models.tracking import track
 from catlab.models.trials import NONE, Trials
 from tests.support.lists import fribble_plans, simulated_people
-from tests.support.sequences import person, random_columns
+from tests.support.sequences import person, predict_ahead, random_columns
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,8 @@
 
 Written from the equations and sharing no code with the package. The tests hold the package to
 them, and the speed benchmark compiles them for the peer. Each returns the beliefs (trials,
-categories), before lapses, of someone who trains on their best guess.
+categories), before lapses, of someone who trains on their best guess. In `taught`, -1 is no
+feedback, and -2 - k rules out category k.
 """
 
 from math import exp
@@ -25,13 +26,21 @@ def _normalise(q: Array, gain: float) -> None:
 
 
 @register_jitable
-def _lesson(q: Array, taught: int, made: int, self_weight: float) -> tuple[int, float]:
-    if taught >= 0:
-        return taught, 1.0
-    if made < 0:
-        return 0, 0.0
-    best = int(q.argmax())
-    return (made if q[made] + 1e-6 > q[best] else best), self_weight
+def _lesson(target: Array, q: Array, taught: int, made: int, self_weight: float) -> float:
+    """Writes the target, and returns its strength."""
+    if taught < -1:
+        target[:] = q
+        target[-2 - taught] = 0
+        target /= target.sum()
+        return 1.0
+    label, strength = taught, 1.0
+    if taught == -1:
+        best = int(q.argmax())
+        label = made if made >= 0 and q[made] + 1e-6 > q[best] else best
+        strength = self_weight if made >= 0 else 0.0
+    for k in range(len(q)):
+        target[k] = k == label
+    return strength
 
 
 def delta(
@@ -40,6 +49,7 @@ def delta(
     eta, beta, threshold, head_start, self_weight = theta[:5]
     beliefs = np.zeros((len(x), labels))
     w, bias, errors = np.zeros((labels, x.shape[1])), np.zeros(labels), 0.0
+    target = np.zeros(labels)
     for t in range(len(x)):
         a, q = 1 / (1 + exp(-6 * (errors / threshold + head_start - 1))), beliefs[t]
         for k in range(labels):
@@ -47,13 +57,14 @@ def delta(
             for i in range(x.shape[1]):
                 q[k] += (a if subtle[i] else 1 - a) * w[k, i] * x[t, i]
         _normalise(q, beta / 2)
-        target, strength = _lesson(q, taught[t], made[t], self_weight)
+        strength = _lesson(target, q, taught[t], made[t], self_weight)
         for k in range(labels):
-            change = eta * strength * ((k == target) - q[k])
-            bias[k] += change / 4 * (taught[t] >= 0)
+            change = eta * strength * (target[k] - q[k])
+            bias[k] += change / 4 * (taught[t] != -1)
             for i in range(x.shape[1]):
                 w[k, i] += change * (a if subtle[i] else 1 - a) * x[t, i]
-        errors += (1 - q[target]) * (taught[t] >= 0)
+        for k in range(labels):
+            errors += target[k] * (1 - q[k]) * (taught[t] != -1)
     return beliefs
 
 
@@ -64,16 +75,20 @@ def prototype(
     beliefs, m, errors = np.zeros((len(x), labels)), np.zeros((labels, x.shape[1])), 0.0
     for i, levels in enumerate(np.bincount(feature)[feature]):
         m[:, i] = 0 if levels == 1 else 1 / levels
+    target = np.zeros(labels)
     for t in range(len(x)):
         a, q = 1 / (1 + exp(-6 * (errors / threshold + head_start - 1))), beliefs[t]
         for k in range(labels):
             for i in range(x.shape[1]):
                 q[k] -= (a if subtle[i] else 1 - a) * (x[t, i] - m[k, i]) ** 2
         _normalise(q, beta)
-        target, strength = _lesson(q, taught[t], made[t], self_weight)
-        for i in range(x.shape[1]):
-            m[target, i] += eta * strength * (a if subtle[i] else 1 - a) * (x[t, i] - m[target, i])
-        errors += (1 - q[target]) * (taught[t] >= 0)
+        strength = _lesson(target, q, taught[t], made[t], self_weight)
+        for k in range(labels):
+            for i in range(x.shape[1] if target[k] else 0):
+                share = a if subtle[i] else 1 - a
+                m[k, i] += eta * strength * target[k] * share * (x[t, i] - m[k, i])
+        for k in range(labels):
+            errors += target[k] * (1 - q[k]) * (taught[t] != -1)
     return beliefs
 
 
@@ -111,7 +126,7 @@ def alcove(
     alpha = _saliences(feature, subtle, salience)
     alpha /= alpha.sum()
     beliefs, w = np.zeros((trials, labels)), np.zeros((nodes, labels))
-    h, e = np.zeros(nodes), np.zeros(labels)
+    h, e, target = np.zeros(nodes), np.zeros(labels), np.zeros(labels)
     for t in range(trials):
         q = beliefs[t]
         for j in range(nodes):
@@ -123,10 +138,10 @@ def alcove(
                 q[k] += w[j, k] * h[j]
         e[:] = q
         _normalise(q, phi)
-        target, strength = _lesson(q, taught[t], made[t], self_weight)
+        strength = _lesson(target, q, taught[t], made[t], self_weight)
         for k in range(labels):
-            teacher = max(1, e[k]) if k == target else min(-1, e[k])
-            e[k] = strength * min(max(teacher - e[k], -4), 4)
+            if_right, if_wrong = min(max(1, e[k]) - e[k], 4), max(min(-1, e[k]) - e[k], -4)
+            e[k] = strength * (target[k] * if_right + (1 - target[k]) * if_wrong)
         for j in range(nodes):
             blame = 0.0
             for k in range(labels):
@@ -161,6 +176,7 @@ def sustain(
     tuning = _saliences(feature, subtle, salience)
     beliefs, w = np.zeros((len(x), labels)), np.zeros((len(x), labels))
     positions, mu, count = np.zeros(x.shape), np.zeros((len(x), len(tuning))), 0
+    target = np.zeros(labels)
     for t in range(len(x)):
         q = beliefs[t]
         _measure(mu, positions, count, x[t], feature)
@@ -168,8 +184,11 @@ def sustain(
         for k in range(labels):
             q[k] = w[m, k] * output
         _normalise(q, decisiveness)
-        target, strength = _lesson(q, taught[t], made[t], self_weight)
-        if strength > 0 and (count == 0 or q.max() > q[target] + 1e-5):
+        strength = _lesson(target, q, taught[t], made[t], self_weight)
+        allowed = 0.0
+        for k in range(labels):
+            allowed = max(allowed, q[k] * (target[k] > 0))
+        if strength > 0 and (count == 0 or q.max() > allowed + 1e-5):
             positions[count] = x[t]
             m, count = count, count + 1
             output = _winner(mu, count, tuning, r, beta)[1]
@@ -180,5 +199,6 @@ def sustain(
             positions[m, i] += rate * (x[t, i] - positions[m, i])
         for k in range(labels):
             out = w[m, k] * output
-            w[m, k] += rate * ((max(out, 1) if k == target else min(out, 0)) - out) * output
+            teacher = target[k] * max(out, 1) + (1 - target[k]) * min(out, 0)
+            w[m, k] += rate * (teacher - out) * output
     return beliefs

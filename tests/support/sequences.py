@@ -1,11 +1,14 @@
 """Small made-up sequences of trials for the tests of the models."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from catlab.models.engine.run import log_likelihood, trace
 from catlab.models.registry import get_model
+from catlab.models.sequential import predict_with_evidence
 from catlab.models.simulation import draw_parameters, simulate
-from catlab.models.trials import Trials
+from catlab.models.trials import NONE, Trials
 
 
 def random_columns(seed, trials=40, categories=2, scales=2, feedback=0.6, missing=0.1):
@@ -27,6 +30,16 @@ def random_trials(seed, **settings):
     return Trials.from_columns(random_columns(seed, **settings))
 
 
+def told_right_or_wrong(trials):
+    """The same trials, with each label that followed a wrong answer withheld."""
+    wrong = trials.taught & (trials.response != NONE) & (trials.response != trials.feedback)
+    return replace(
+        trials,
+        feedback=np.where(wrong, NONE, trials.feedback),
+        ruled_out=np.where(wrong, trials.response, NONE),
+    )
+
+
 def one_point(values):
     return {name: np.array([value], dtype=float) for name, value in values.items()}
 
@@ -43,3 +56,7 @@ def person(model, plan, seed, preset=None, **values):
     rng = np.random.default_rng(seed)
     parameters = draw_parameters(model, plan.coding, 1, rng, preset) | one_point(values)
     return plan.answered(simulate(model, plan, parameters, rng).response[:, 0])
+
+
+def predict_ahead(fits):
+    return predict_with_evidence(fits)[0]

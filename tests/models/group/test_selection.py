@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import special, stats
 
 from catlab.models import ModelError
-from catlab.models.group.mixture import fit_mixture
+from catlab.models.group.evidence import fit_mixture
 from catlab.models.group.selection import compare_models, exceedance_probabilities
 
 EVIDENCE = arrays(

@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 import pytest
 
-from catlab.models.group.predictive import AVERAGE, predictive_curves
 from catlab.models.group.self_training import (
     GIVING_UP,
     SELF_TRAINING,
@@ -15,10 +14,10 @@ from catlab.models.group.self_training import (
 )
 from catlab.models.group.shuffles import self_training_evidence
 from catlab.models.group.wandering import Inattentive
-from catlab.models.inference import fit_all
 from catlab.models.trials import NONE
 from tests.support import misfits
 from tests.support.lists import fribble_plans
+from tests.support.sequences import random_trials, told_right_or_wrong
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +31,13 @@ def people(plans, kind, count, seed=0):
 
 
 def made_up(scores, advantage=5.0):
-    evidence = dict.fromkeys([*STABLE, WANDERING], -advantage) | dict.fromkeys(SELF_TRAINING, 0.0)
-    return [{"log_evidence": evidence, "scores": list(row)} for row in scores]
+    evidence = dict.fromkeys([*STABLE, WANDERING, GIVING_UP], -advantage) | dict.fromkeys(
+        SELF_TRAINING, 0.0
+    )
+    return [
+        {"log_evidence": evidence, "scores": list(row), "wandering": [-np.inf] * len(row)}
+        for row in scores
+    ]
 
 
 def test_self_trainers_are_found_among_guessers(plans):
@@ -98,19 +102,9 @@ def test_wanderers_who_happen_to_improve_do_not_pass_the_order_test(plans):
     attentive = (np.arange(160) // 27) % 2 == 1
     group = [np.where(attentive, plan.category, rng.integers(2, size=160)) for _ in range(12)]
     evidence = [self_training_evidence(plan.answered(response)) for response in group]
-    undiscounted = [{key: e[key] for key in ("log_evidence", "scores")} for e in evidence]
+    undiscounted = [e | {"wandering": [-np.inf] * len(e["scores"])} for e in evidence]
     assert assess_self_training(undiscounted).order_p_value < 0.05
     assert assess_self_training(evidence).order_p_value > 0.2
-
-
-def test_fits_stored_without_wandering_by_order_still_count():
-    older = made_up([[3.0, 0, 0, 0]] * 5)
-    newer = [
-        {**e, "log_evidence": e["log_evidence"] | {GIVING_UP: -5}, "wandering": [0.0] * 4}
-        for e in older
-    ]
-    assert assess_self_training(older).answer == "yes"
-    assert assess_self_training(older + newer).people == 10
 
 
 def test_both_tests_must_pass():
@@ -127,14 +121,8 @@ def test_without_practice_we_cannot_tell():
     assert assess_self_training([None]).answer == "cannot_tell"
 
 
-@pytest.mark.parametrize("feedback_blocks", [0, 3])
-def test_predictive_curves_follow_the_model_that_made_the_data(feedback_blocks):
-    group = people(fribble_plans(feedback_blocks), misfits.of_model("prototype", "slow"), 6)
-    curves = [predictive_curves(fit_all(["prototype", "guess"], trials)) for trials in group]
-    observed = np.mean([each.observed for each in curves], axis=0)
-    error = {
-        model: np.abs(np.mean([each.mean[model] for each in curves], axis=0) - observed).mean()
-        for model in (AVERAGE, "guess")
-    }
-    assert error[AVERAGE] < 0.08 < 0.15 < error["guess"]
-    assert curves[0].indicative.tolist() == [False, True] * 10
+def test_being_told_wrong_is_not_practice():
+    trials = random_trials(0, trials=120, categories=3, scales=0, feedback=1, missing=0)
+    told = told_right_or_wrong(trials)
+    assert self_training_evidence(told) is None
+    assert self_training_evidence(replace(told, ruled_out=trials.ruled_out)) is not None

@@ -1,6 +1,7 @@
 """The particle filter, against the HDP's closed form summed over every clustering."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from itertools import product
 from math import factorial, inf, prod
@@ -14,7 +15,7 @@ from scipy.stats import multivariate_normal
 
 from catlab.models.coding import NONE, Coding, Feature
 from catlab.models.hdp import clusters
-from catlab.models.hdp.clusters import UNSEEN, Observations, Process, log_densities
+from catlab.models.hdp.clusters import ANY_BUT, UNSEEN, Observations, Process, log_densities
 
 CODING = Coding(
     (
@@ -89,11 +90,11 @@ def exact_last(process, labels, rounds):
     return [marginal(process, items, [*before, j], rounds) / given_before for j in (0, 1)]
 
 
-def filtered(process, labels, rounds, particles, seed=0, items=ITEMS):
+def filtered(process, labels, rounds, particles, seed=0, items=ITEMS, coding=CODING):
     names = [feature.column for feature in CODING.features]
     columns = dict(zip(names, zip(*items[: len(labels)], strict=True), strict=True))
     seen = Observations(CODING.encode_features(columns), np.array(labels), np.array(rounds))
-    return np.exp(log_densities(process, CODING, seen, particles, np.random.default_rng(seed)))
+    return np.exp(log_densities(process, coding, seen, particles, np.random.default_rng(seed)))
 
 
 @settings(max_examples=15)
@@ -112,6 +113,19 @@ def test_with_room_for_every_history_it_is_exact(process, labels, first_round):
     rounds = [1] * first_round + [2] * (5 - first_round)
     found = filtered(process, labels, rounds, particles=2000)[-1]
     assert found == pytest.approx(exact_last(process, labels, rounds), rel=1e-5)
+
+
+def test_a_ruled_out_category_is_summed_over_the_others():
+    process, rounds = Process(1, 2, 0.5), [1] * 5
+    possible = list(product([0], (1, 2), [2], (0, 1)))
+    before = sum(marginal(process, ITEMS[:4], labels, rounds) for labels in possible)
+    expected = [
+        sum(marginal(process, ITEMS[:5], [*labels, j], rounds) for labels in possible) / before
+        for j in range(3)
+    ]
+    three = replace(CODING, categories=("A", "B", "C"))
+    found = filtered(process, [0, ANY_BUT - 0, 2, ANY_BUT - 2, 0], rounds, 2000, coding=three)
+    assert found[-1] == pytest.approx(expected, rel=1e-5)
 
 
 def test_with_few_particles_it_is_right_on_average():

@@ -4,7 +4,7 @@ from math import exp
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
@@ -16,7 +16,13 @@ from catlab.models.simulation import draw_parameters, simulate
 from catlab.models.trials import NONE, Coding, Trials
 from tests.reference import learners as reference
 from tests.support.lists import fribble_plans
-from tests.support.sequences import likelihood_at, one_point, probabilities, random_trials
+from tests.support.sequences import (
+    likelihood_at,
+    one_point,
+    probabilities,
+    random_trials,
+    told_right_or_wrong,
+)
 
 LEARNERS = ("delta", "prototype", "alcove", "sustain")
 EVERY_KIND = (*STANDARD_MODELS, "delta-soft", "sustain-response", "rule-tiring", "guess-tiring")
@@ -89,10 +95,12 @@ def test_rule_finds_the_taught_mapping_among_too_many():
 
 
 @pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("labelled", [True, False], ids=["labels", "right or wrong"])
 @few
 @given(seed=st.integers(0, 1000), categories=st.sampled_from([2, 3, 5]), scales=st.integers(0, 8))
-def test_learners_match_their_equations_in_plain_loops(name, seed, categories, scales):
+def test_learners_match_their_equations_in_plain_loops(name, labelled, seed, categories, scales):
     trials = random_trials(seed, trials=24, categories=categories, scales=scales)
+    trials = trials if labelled else told_right_or_wrong(trials)
     coding, priors = trials.coding, get_model(name).priors(trials.coding)
     # The extremes of the priors magnify rounding from one trial to the next.
     parameters = parameters_at(
@@ -107,10 +115,14 @@ def test_learners_match_their_equations_in_plain_loops(name, seed, categories, s
         stimuli,
         coding.feature_of_input,
         coding.subtle_inputs,
-        trials.feedback,
+        np.where(trials.ruled_out == NONE, trials.feedback, -2 - trials.ruled_out),
         trials.response,
         categories,
     )
+    # The plain loops do not share out a tie that leaves the response aside.
+    tied = beliefs > beliefs.max(axis=1, keepdims=True) - 1e-6
+    aside = (trials.response != NONE) & ~tied[np.arange(len(trials)), trials.response]
+    assume(not (aside & ~trials.taught & (tied.sum(axis=1) > 1)).any())
     expected = beliefs + theta[-1] * (1 / categories - beliefs)
     assert probabilities(name, trials, parameters)[..., 0] == pytest.approx(expected, abs=2e-4)
 
@@ -147,7 +159,12 @@ def test_a_timed_out_trial_changes_nothing(name):
     feedback, response = plain.feedback[order], plain.response[order]
     feedback[10] = response[10] = NONE
     longer = replace(
-        plain, inputs=plain.inputs[order], feedback=feedback, response=response, played=len(order)
+        plain,
+        inputs=plain.inputs[order],
+        ruled_out=plain.ruled_out[order],
+        feedback=feedback,
+        response=response,
+        played=len(order),
     )
     parameters = draw_parameters(name, plain.coding, 9, np.random.default_rng(0))
     with_timeout, without = (
