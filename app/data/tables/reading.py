@@ -140,7 +140,9 @@ def _table(records: Rows, start: int, name: str, mark: str = ",", cut_short: boo
         raise InputError(f"{name} has a header but no rows.")
     if cut_short and any(row) and len(row) < len(header):
         raise InputError(f"{name}, row {number}: the file ends in the middle of this row.")
-    frame = pd.DataFrame(np.array(cells, object).reshape(len(numbers), -1), numbers, dtype=object)
+    grid = np.array(cells, object).reshape(len(numbers), -1)
+    cells.clear()
+    frame = pd.DataFrame(grid, numbers, dtype=object, copy=False)
     kept = [place for place, text in enumerate(header) if text or (frame[place] != "").any()]
     headers = name_columns([header[place] for place in kept], name)
     table = Table(name, frame[kept].set_axis(list(headers), axis=1), headers, mark)

@@ -29,7 +29,7 @@ def write_table(
     parts = iter([rows] if hasattr(rows, "iloc") else rows)
     first = list(islice(parts, 1))
     names = list(chain(*first) if columns is None else columns)
-    field = lru_cache(10_000, typed=True)(lambda value: guard(spell(value)))
+    field = lru_cache(30_000, typed=True)(lambda value: guard(spell(value)))
     count, is_ascii = -1, True
     with TemporaryFile("w+", encoding="utf-8", errors="replace", newline="") as spool:
         plain = csv.writer(spool, lineterminator="\n")
