@@ -107,7 +107,7 @@ def read_features(
     table: Table, layout: Layout, notes: list[str]
 ) -> tuple[dict[str, pd.Series], dict[str, tuple[float, float]]]:
     """Each feature's values, and the ranges that are stated, both by our names for the features."""
-    features, ranges = {}, {}
+    features, ranges = dict[str, pd.Series](), {}
     stated = {_bare(column): ends for column, ends in layout.ranges.items()}
     for name, key in feature_sources(table, layout).items():
         if name == "bits":
@@ -149,15 +149,3 @@ def _bits(table: Table, column: str) -> dict[str, pd.Series]:
             f"but {table.headers[column]} ends at {numbers.max()}."
         )
     return {f"feature_bit{n + 1}": (from_zero // 2**n % 2).astype(float) for n in range(count)}
-
-
-def bits_of(numbers: pd.Series) -> dict[str, pd.Series]:
-    """A feature for each binary digit. None, unless they count from 0 or 1 to a power of two."""
-    first, last = int(numbers.min() > 0), int(numbers.max())
-    count = (last - first).bit_length()
-    if last - first + 1 != 2**count:
-        return {}
-    return {
-        f"feature_bit{bit + 1}": ((numbers - first) // 2**bit % 2).astype(float)
-        for bit in range(count)
-    }

@@ -89,7 +89,7 @@ def _read_workbook(data: bytes, name: str, expect: set[str], max_bytes: int) -> 
     except InputError:
         raise
     except Exception as error:  # A damaged workbook can fail in the zip, the XML or any cell.
-        raise InputError(f"{name} cannot be read as an Excel workbook: {error}") from error
+        raise InputError(f"{name} is a zip, or a damaged Excel workbook: {error}") from error
 
 
 def _find_header(records: Rows, expect: set[str]) -> tuple[int, int, int]:
@@ -121,7 +121,7 @@ def _table(records: Rows, start: int, name: str, mark: str = ",", cut_short: boo
         number, header, names = start, top[: _width(top)], top[: _width(top)]
         words = {text for text in names if text and not NUMBER.fullmatch(text)}
         for number, row in enumerate(rows, start + 1):
-            if len(header) > MAX_COLUMNS or number * len(header) > MAX_CELLS:
+            if len(header) > MAX_COLUMNS or number * max(len(header), len(row)) > MAX_CELLS:
                 limits = f"{MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
                 raise InputError(f"{name} has more than the limit of {limits}.")
             if len(words.intersection(row)) > max(1, len(words) / 2):  # files joined end to end

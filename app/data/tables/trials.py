@@ -1,10 +1,8 @@
 """The validated trial table, from files, a folder of them or a DataFrame."""
 
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -31,6 +29,7 @@ NUMBER_COLUMNS = (
 )  # fmt: skip
 BOOLEAN_COLUMNS = (*ITEM_FLAGS, "interrupted", "warned", "trusted", "simulated")
 FILE = "table_file"
+SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".dat")
 
 Source = Path | str | bytes | pd.DataFrame | Sequence[Path | str]
 
@@ -84,40 +83,24 @@ def _open(source: Source, layout: Layout) -> list[Table]:
     expect = [*ALIASES, *filter(None, layout.columns.values()), *layout.features]
     if isinstance(source, bytes):
         return [read_table(source, expect=expect)]
-    if isinstance(source, Path | str) and (exported := _exported_trials(Path(source))):
-        return [read_table(exported, "The export", expect)]
     files: list[Path] = []
     for path in map(Path, [source] if isinstance(source, Path | str) else source):
         # Hidden files, and Excel's locks, have the endings of tables too.
-        inside = [
-            f for f in path.glob("[!.~]*") if f.suffix.lower() in (*TABLE_SUFFIXES, ".txt", ".dat")
-        ]
+        inside = [file for file in path.glob("[!.~]*") if file.suffix.lower() in SUFFIXES]
         if path.is_dir() and not inside:
-            raise InputError(f"{path} holds no .csv, .tsv, .xlsx, .txt or .dat file.")
+            raise InputError(f"{path} holds no file that ends in {' or '.join(SUFFIXES)}.")
         files += sorted(inside) or [path]
     files = list({file.resolve(): file for file in files}.values())
     distinct = len({file.name for file in files}) == len(files)
     return [read_table(file, file.name if distinct else str(file), expect) for file in files]
 
 
-def _exported_trials(path: Path) -> bytes | None:
-    for pattern in ("data/*_task-categorize_data.csv", "data/*_task-reveal_data.csv"):
-        for file in path.glob(pattern):
-            return file.read_bytes()
-        for name in ZipFile(path).namelist() if path.suffix == ".zip" else ():
-            if Path(name).match(pattern) and "/._" not in name:
-                return zipfile.Path(path, name).read_bytes()
-    return None
-
-
 def _joined(parts: list[Table], notes: list[str]) -> Table:
     """Several files as one table, in which a row goes by a name such as `5 of anna.csv`."""
     if not parts:
         raise InputError("No file was given.")
-    cells = pd.concat(
-        part.cells.assign(**{FILE: part.name}).rename(lambda row, of=part.name: f"{row} of {of}")
-        for part in parts
-    )
+    cells = pd.concat([part.cells.assign(**{FILE: part.name}) for part in parts])
+    cells.index = pd.Index(cells.index.astype(str) + " of " + cells[FILE].to_numpy())
     headers = {key: text for part in parts for key, text in part.headers.items()} | {FILE: FILE}
     # Files that differ in their separator may differ in their decimal mark, as ";" allows.
     mark = parts[0].delimiter if len({part.delimiter for part in parts}) == 1 else ";"

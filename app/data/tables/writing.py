@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import lru_cache
@@ -29,7 +28,7 @@ def write_table(
     parts = iter([rows] if hasattr(rows, "iloc") else rows)
     first = list(islice(parts, 1))
     names = list(chain(*first) if columns is None else columns)
-    field = lru_cache(30_000, typed=True)(lambda value: guard(spell(value)))
+    field = lru_cache(10_000, typed=True)(lambda value: guard(spell(value)))
     count, is_ascii = -1, True
     with TemporaryFile("w+", encoding="utf-8", errors="replace", newline="") as spool:
         plain = csv.writer(spool, lineterminator="\n")
@@ -45,7 +44,7 @@ def write_table(
         with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
             # Excel needs the mark to read UTF-8. Scripts trip on it, so ASCII goes without.
             file.write(codecs.BOM_UTF8 if for_excel and not is_ascii else b"")
-            shutil.copyfileobj(spool.buffer, file)
+            file.writelines(spool.buffer)
     return count
 
 

@@ -157,7 +157,7 @@ def _sorts(table: Table) -> Reading:
     together = sum(np.equal.outer(sort, sort) for sort in np.where(placed, codes, np.nan))
     both = placed.T.astype(float) @ placed
     source = f"{len(groups)} sorts"
-    if incomplete := ", ".join(map(str, groups.index[~placed.all(axis=1)])):
+    if incomplete := ", ".join(map(str, groups.index[np.flatnonzero(~placed.all(axis=1))])):
         source += f". Incomplete, and so counted only for the pairs that they sorted: {incomplete}"
     return groups.columns.tolist(), 1 - together / np.where(both, both, np.nan), source
 
@@ -169,7 +169,8 @@ def _groups(table: Table) -> pd.DataFrame:
         rows = pd.DataFrame({column: table.filled(column) for column in (*sort, "item")})
         table.refuse(rows.duplicated(), "item", "is sorted twice by this participant.")
         check_item_count(rows["item"].nunique())
-        return table.cells.pivot(index=sort, columns="item", values="group").droplevel(sort[1:])
+        groups = table.cells.pivot(index=sort, columns="item", values="group")
+        return groups.set_axis(groups.index.get_level_values(0))
     column, (names, others) = _name_column(table)[0], _row_names(table)
     labels = [table.headers[key] for key in others if key != "excluded"]
     groups = table.cells[[key for key in others if key != "excluded"]].set_axis(labels, axis=1)

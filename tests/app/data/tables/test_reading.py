@@ -129,7 +129,7 @@ def test_bad_workbooks_are_refused_with_the_cause():
         read_table(workbook(raw=SHEET, clean=SHEET), expect=["id", "size"])
     with pytest.raises(InputError, match="is empty"):
         read_table(workbook())
-    with pytest.raises(InputError, match="cannot be read as an Excel workbook"):
+    with pytest.raises(InputError, match="a damaged Excel workbook"):
         read_table(workbook(data=SHEET)[:-100])
     file = io.BytesIO(workbook(data=SHEET))
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
