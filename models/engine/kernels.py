@@ -100,6 +100,19 @@ def fill(row: np.ndarray, value: Any) -> None:
 
 
 @equation
+def sum_to_one(scores: Floats32, spare: Floats32) -> None:
+    """Divide `scores` (categories, points) by their sum over categories, in place."""
+    categories, points = scores.shape
+    fill(spare, ZERO)
+    for c in range(categories):
+        for p in range(points):
+            spare[p] += scores[c, p]
+    for c in range(categories):
+        for p in range(points):
+            scores[c, p] /= spare[p]
+
+
+@equation
 def softmax(scores: Floats32, gain: Floats32, spare: Floats32) -> None:
     """Turn `gain` times `scores` (categories, points) into probabilities, in place."""
     categories, points = scores.shape
@@ -115,10 +128,4 @@ def softmax(scores: Floats32, gain: Floats32, spare: Floats32) -> None:
     for c in range(categories):
         for p in range(points):
             scores[c, p] = exp(gain[p] * (scores[c, p] - spare[p]))
-    fill(spare, ZERO)
-    for c in range(categories):
-        for p in range(points):
-            spare[p] += scores[c, p]
-    for c in range(categories):
-        for p in range(points):
-            scores[c, p] /= spare[p]
+    sum_to_one(scores, spare)

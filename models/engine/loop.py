@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from catlab.models.base import Floats32, Signal, Step
 from catlab.models.coding import NONE
-from catlab.models.engine.kernels import ONE, TINY, ZERO, equation, fill, kernel
+from catlab.models.engine.kernels import ONE, TINY, ZERO, equation, kernel, sum_to_one
 
 SIMULATE = -2  # in place of a response: draw one
 
@@ -36,7 +36,7 @@ class Job(NamedTuple):
     self_weight: Floats32
     uniforms: Floats32  # (trials, points), if any trial is simulated
     likelihood: NDArray[np.float64]  # (stretches of trials, points)
-    spare: Floats32  # (2, points)
+    spare: Floats32
     # These three have no rows unless they are wanted.
     probabilities: Floats32
     alignments: Floats32
@@ -90,7 +90,7 @@ def _teach(job: Job, step: Step, t: int) -> None:
     for p in range(points):
         step.strength[p] = ONE if step.has_feedback[t] else job.self_weight[p]
     if taught == NONE and step.has_feedback[t]:
-        _rule_out(belief, job.ruled_out[t], target, job.spare[0])
+        _rule_out(belief, job.ruled_out[t], target, job.spare)
     elif taught != NONE or job.signal == _NOTHING:
         for c in range(categories):
             for p in range(points):
@@ -100,7 +100,7 @@ def _teach(job: Job, step: Step, t: int) -> None:
             for p in range(points):
                 target[c, p] = belief[c, p]
     elif job.signal == _BEST_GUESS:
-        _best_guess(belief, response, target, job.spare[0], job.spare[1])
+        _best_guess(belief, response, target, job.spare)
     else:
         for c in range(categories):
             for p in range(points):
@@ -108,22 +108,18 @@ def _teach(job: Job, step: Step, t: int) -> None:
 
 
 @equation
-def _rule_out(belief: Floats32, wrong: int, target: Floats32, total: Floats32) -> None:
+def _rule_out(belief: Floats32, wrong: int, target: Floats32, spare: Floats32) -> None:
     """Bayes' rule. If all the belief was in the wrong category, the others share equally."""
     categories, points = belief.shape
-    fill(total, ZERO)
     for c in range(categories):
         for p in range(points):
             target[c, p] = ZERO if c == wrong else max(belief[c, p], TINY)
-            total[p] += target[c, p]
-    for c in range(categories):
-        for p in range(points):
-            target[c, p] /= total[p]
+    sum_to_one(target, spare)
 
 
 @kernel
 def _best_guess(
-    belief: Floats32, response: NDArray[np.int32], target: Floats32, top: Floats32, ties: Floats32
+    belief: Floats32, response: NDArray[np.int32], target: Floats32, top: Floats32
 ) -> None:
     """A tie goes to the response made; one that does not involve the response is shared."""
     categories, points = belief.shape
@@ -140,10 +136,7 @@ def _best_guess(
     for c in range(categories):
         for p in range(points):
             target[c, p] = ONE if target[c, p] == top[p] else ZERO
-            ties[p] = target[c, p] if c == 0 else ties[p] + target[c, p]
-    for c in range(categories):
-        for p in range(points):
-            target[c, p] /= ties[p]
+    sum_to_one(target, top)
 
 
 def trial_loop(predict: Callable[..., None], learn: Callable[..., None]) -> Callable[..., None]:

@@ -93,7 +93,7 @@ def _run(
         self_weight=parameters.get("self_weight", zero) if model.self_trains else zero,
         uniforms=zeros(0, points) if uniforms is None else uniforms,
         likelihood=np.ones((len(response) // TRIALS_A_PRODUCT + 1, points)),
-        spare=zeros(2, points),
+        spare=zeros(points),
         probabilities=np.empty((recorded, categories, points), dtype=np.float32),
         alignments=np.empty((recorded, points), dtype=np.float32),
         responses=np.empty((recorded, points), dtype=np.int32),

@@ -38,6 +38,7 @@ from catlab.models.trials import Trials
 
 MAX_ERROR = np.float32(4)
 FARTHEST = np.float32(18)  # a half counts for nothing by then, and products of two stay normal
+TYPICAL = {"c": 5, "phi": 2, "weight_rate": 0.03, "salience": 0.02, "self_weight": 1, "lapse": 0.05}
 
 
 class Halves(NamedTuple):
@@ -77,18 +78,8 @@ class Alcove(Model):
             "self_weight": 1,
             "lapse": 0,
         },
-        **{
-            speed: {
-                "c": 5,
-                "phi": 2,
-                "weight_rate": 0.03,
-                "attention_rate": attention_rate,
-                "salience": 0.02,
-                "self_weight": 1,
-                "lapse": 0.05,
-            }
-            for speed, attention_rate in (("fast", 0.05), ("slow", 0.003))
-        },
+        "fast": TYPICAL | {"attention_rate": 0.05},
+        "slow": TYPICAL | {"attention_rate": 0.003},
     }
 
     def priors(self, coding: Coding) -> dict[str, Prior]:

@@ -86,11 +86,9 @@ class Hdp(Model):
             anchor = int(np.argmax(label == NONE))
             label[anchor] = 0
         processes, process = processes_of(parameters)
-        seen = _Sequence(
-            trials.coding, *(a.tobytes() for a in (trials.inputs, label, trials.round))
-        )
+        seen = [each.tobytes() for each in (trials.inputs, label, trials.round)]
         return State(
-            np.stack([_log_density(each, seen) for each in processes], axis=-1),
+            np.stack([_log_density(each, trials.coding, *seen) for each in processes], axis=-1),
             process,
             parameters["beta"],
             parameters.get("attention", 0),
@@ -137,22 +135,14 @@ def processes_of(parameters: Parameters) -> tuple[list[Process], NDArray[np.intp
     return [Process(*values) for values in distinct.T.tolist()], position.ravel()
 
 
-@dataclass(frozen=True)
-class _Sequence:
-    """Observations as bytes, to be a key. People on one list mostly have the same."""
-
-    coding: Coding
-    inputs: bytes
-    label: bytes
-    round: bytes
-
-
 @lru_cache(maxsize=4096)
-def _log_density(process: Process, sequence: _Sequence) -> Floats32:
-    """(trials, categories), relative to the likeliest category."""
-    label, rounds = (np.frombuffer(b, np.int64).copy() for b in (sequence.label, sequence.round))
-    inputs = np.frombuffer(sequence.inputs, np.float32).reshape(len(label), -1).copy()
-    seen, rng = Observations(inputs, label, rounds), np.random.default_rng(0)
-    particles = _affordable_particles(sequence.coding, rounds)
-    density = log_densities(process, sequence.coding, seen, particles, rng)
+def _log_density(process: Process, coding: Coding, inputs: bytes, *numbers: bytes) -> Floats32:
+    """(trials, categories), relative to the likeliest category.
+
+    The observations come as bytes, to be a key: people on one list mostly have the same.
+    """
+    label, rounds = (np.frombuffer(each, np.int64).copy() for each in numbers)
+    items = np.frombuffer(inputs, np.float32).reshape(len(label), -1).copy()
+    seen, rng = Observations(items, label, rounds), np.random.default_rng(0)
+    density = log_densities(process, coding, seen, _affordable_particles(coding, rounds), rng)
     return (density - density.max(axis=1, keepdims=True)).astype(np.float32)

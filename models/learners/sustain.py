@@ -38,6 +38,7 @@ from catlab.models.trials import Trials
 # Clusters that tie must not be told apart by rounding: the older one wins.
 MARGIN = np.float32(1e-5)
 ABSENT = np.float32(-1e4)  # the log activation of a cluster that a point has not recruited
+TYPICAL = {"r": 6, "beta": 4, "d": 15, "self_weight": 1, "lapse": 0.05}
 
 
 class State(NamedTuple):
@@ -74,18 +75,8 @@ class Sustain(Model):
             "self_weight": 1,
             "lapse": 0,
         },
-        **{
-            speed: {
-                "r": 6,
-                "beta": 4,
-                "d": 15,
-                "eta": eta,
-                "salience": salience,
-                "self_weight": 1,
-                "lapse": 0.05,
-            }
-            for speed, eta, salience in (("fast", 0.1, 0.8), ("slow", 0.04, 0.1))
-        },
+        "fast": TYPICAL | {"eta": 0.1, "salience": 0.8},
+        "slow": TYPICAL | {"eta": 0.04, "salience": 0.1},
     }
 
     def priors(self, coding: Coding) -> dict[str, Prior]:
