@@ -32,7 +32,7 @@ class Adequacy:
 
 
 def check_adequacy(trials: Trials, predictions: Doubles) -> Adequacy:
-    """`predictions` are those of `predict_ahead`."""
+    """Tests whether one-step-ahead predictions, as from `predict_ahead`, describe the responses."""
     support = {
         pattern: _log_mean([_log_ratio(trials, predictions, lean) for lean in leans])
         for pattern, leans in _patterns(trials, predictions).items()
@@ -44,7 +44,8 @@ def check_adequacy(trials: Trials, predictions: Doubles) -> Adequacy:
 
 def _patterns(trials: Trials, predictions: Doubles) -> dict[str, list[Lean]]:
     played = slice(trials.played)
-    category, indicative = trials.category[played], trials.indicative[played]
+    category = trials.category[played]
+    levels = [level[played] for factor in trials.factors.values() for level in (factor, ~factor)]
     previous = np.append(NONE, trials.response)[played]
     last_taught = np.append(NONE, trials.feedback)[played]
     always = np.ones(trials.played)
@@ -52,7 +53,7 @@ def _patterns(trials: Trials, predictions: Doubles) -> dict[str, list[Lean]]:
     centred = trials.inputs[played] - trials.coding.centre
     return {
         "how consistently they answer": [(predictions.argmax(axis=1), always)],
-        "how often they are right": [(category, s) for s in (always, indicative, ~indicative)],
+        "how often they are right": [(category, s) for s in (always, *levels)],
         "how an answer depends on the trial before": [(previous, always), (last_taught, always)],
         "a preference for one key": [(key, always) for key in keys],
         "how they use a feature": [(key, column) for key in keys for column in centred.T],

@@ -11,7 +11,7 @@ from catlab.models.base import Model
 from catlab.models.forecast import ALIGNED_ACCURACY, final_items, forecast
 from catlab.models.priors import Parameters
 from catlab.models.sampling import Doubles
-from catlab.models.scoring import is_correct
+from catlab.models.scoring import is_correct, item_types
 from catlab.models.simulation import simulate
 from catlab.models.trials import Trials
 
@@ -19,7 +19,7 @@ from catlab.models.trials import Trials
 def should_withdraw(
     ends_aligned: float, blocks_done: int, threshold: float, min_blocks: int, max_blocks: int
 ) -> bool:
-    """At the end of a block with feedback, given the forecast's chance of ending aligned."""
+    """Decides, at the end of a block, whether feedback stops, from the chance of ending aligned."""
     return blocks_done >= max_blocks or (blocks_done >= min_blocks and ends_aligned > threshold)
 
 
@@ -57,7 +57,7 @@ def simulate_branches(
         trials = plan.without_feedback(after=int(np.sum(plan.block <= block)))
         response = simulate(model, trials, parameters, np.random.default_rng(seed)).response
         correct = is_correct(trials, response)
-        kinds = [(plan.block == block) & (plan.indicative == kind) for kind in (True, False)]
+        kinds = [(plan.block == block) & kind for kind in item_types(plan).values()]
         accuracy.append(np.min([correct[kind].mean(axis=0) for kind in kinds if kind.any()], 0))
         aligned.append(correct[final_items(trials)].mean(axis=0) > ALIGNED_ACCURACY)
         stopped.append(trials)
@@ -73,7 +73,7 @@ def simulate_branches(
 
 
 def compare_rules(branches: Branches, threshold: float) -> dict[str, Outcome]:
-    """The closed loop, beside two rules that give as much feedback on average.
+    """Sets the closed loop beside two rules that give as much feedback on average.
 
     The fixed schedule splits people between two neighbouring block ends. The accuracy rule asks
     for a score on both types of item within a block, and breaks ties by lot.

@@ -31,7 +31,7 @@ class Curves(NamedTuple):
 def predicted_curves(
     model: Model | str, plans: Sequence[Trials], people: int, rng: np.random.Generator
 ) -> dict[str, Curves]:
-    """The five panels, from `people` on each of the plans, which have feedback throughout."""
+    """Simulates the five panels, with `people` on each plan. Plans have feedback throughout."""
     panels = {}
     for panel, (preset, blocks) in PANELS.items():
         by_plan = []

@@ -1,6 +1,6 @@
 """If feedback stopped now, how would this person end, and would further practice help?
 
-Accounts of the person are drawn from the posterior over models and parameters. Each is taken
+Models of the person are drawn from the posterior over models and parameters. Each is taken
 through the recorded trials, and then plays the rest of the list without feedback.
 """
 
@@ -15,7 +15,7 @@ from catlab.models.inference import INTERVAL, Fits, Posterior, draw_across, fit_
 from catlab.models.priors import Parameters
 from catlab.models.registry import FORECAST_MODELS
 from catlab.models.sampling import Doubles
-from catlab.models.scoring import is_correct, right_keys
+from catlab.models.scoring import ALL_ITEMS, is_correct, item_types, right_keys, withdrawn_trials
 from catlab.models.simulation import simulate
 from catlab.models.trials import Trials
 
@@ -38,7 +38,7 @@ class Forecast:
     """
 
     after_trial: int
-    items: str  # "indicative", or "all" where the study has no such items
+    items: str  # the type of item that shows alignment, or "all" where there are no types
     ends_aligned: float  # the probability that accuracy is above 60%
     helps: float
     hurts: float
@@ -51,8 +51,9 @@ class Forecast:
 
 
 def forecast(trials: Trials, models: tuple[str, ...] = FORECAST_MODELS) -> Forecast | None:
-    """From the played trials alone. None if no trial that can be scored is still to come."""
-    scored = final_items(trials)
+    """Forecasts final accuracy if feedback stopped now, from the played trials alone. None if no
+    trial that can be scored is still to come."""
+    items, scored = _final_items(trials)
     if not scored[trials.played :].any():
         return None
     future = trials.without_feedback(after=trials.played)
@@ -65,7 +66,7 @@ def forecast(trials: Trials, models: tuple[str, ...] = FORECAST_MODELS) -> Forec
     accuracy, change = np.hstack(outcomes)
     return Forecast(
         trials.played,
-        "indicative" if trials.indicative[scored].all() else "all",
+        items,
         float(np.mean(accuracy > ALIGNED_ACCURACY)),
         float(np.mean(change > NOTABLE_CHANGE)),
         float(np.mean(change < -NOTABLE_CHANGE)),
@@ -75,34 +76,30 @@ def forecast(trials: Trials, models: tuple[str, ...] = FORECAST_MODELS) -> Forec
 
 
 def forecast_at_withdrawal(trials: Trials) -> Forecast | None:
-    """The forecast as it stood when feedback stopped. None if it has not, or never began."""
-    start, _ = _withdrawal(trials)
+    """Forecasts from the moment when feedback stopped. None if it has not, or never began."""
+    start = withdrawn_trials(trials).start
     return forecast(trials.until(start)) if start <= trials.played else None
 
 
 def final_items(trials: Trials) -> NDArray[np.bool_]:
-    """The trials that decide how someone ends. Blocks after feedback has returned are left out."""
-    _, end = _withdrawal(trials)
-    last = trials.block[end - 1]
+    """Marks the trials that decide how someone ends, leaving out any after feedback returns."""
+    return _final_items(trials)[1]
+
+
+def _final_items(trials: Trials) -> tuple[str, NDArray[np.bool_]]:
+    last = trials.block[withdrawn_trials(trials).stop - 1]
     final = (trials.block > last - FINAL_BLOCKS) & (trials.block <= last)
     final &= trials.category != NONE
-    return final & trials.indicative if trials.indicative[final].any() else final
+    *_, (items, telling) = item_types(trials).items()
+    return (items, final & telling) if telling[final].any() else (ALL_ITEMS, final)
 
 
 def final_accuracy(trials: Trials) -> float | None:
-    """What a forecast is about, once it is known."""
+    """Scores the final items, which a forecast is about. None until they have been played."""
     scored = final_items(trials)
     if not scored.any() or scored[trials.played :].any():
         return None
     return float(is_correct(trials, trials.response[:, None])[scored].mean())
-
-
-def _withdrawal(trials: Trials) -> tuple[int, int]:
-    """Where the first blocks without feedback, after some with it, begin and end."""
-    taught = np.isin(trials.block, trials.block[trials.feedback != NONE])
-    edges = (np.flatnonzero(np.diff(taught)) + 1).tolist()[0 if taught[0] else 1 :]
-    start, end, *_ = *edges, len(trials), len(trials)
-    return start, end
 
 
 def _tempering(fits: Fits) -> dict[str, float]:

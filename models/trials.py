@@ -15,6 +15,7 @@ __all__ = ["NONE", "Coding", "Trials", "columns_of"]
 
 DEFAULT_BLOCK_TRIALS = 16
 MAX_TRIALS = 20_000
+LAPSES = ("timeout", "invalid_key")  # outcomes that leave no response, and teach nothing
 # What `from_columns` reads, besides the features.
 COLUMNS = (
     "response",
@@ -29,7 +30,7 @@ COLUMNS = (
 
 
 def columns_of(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
-    """The rows of a trial table, as columns."""
+    """Turns the rows of a trial table into columns."""
     return {name: [row.get(name) for row in rows] for name in (rows[0] if rows else ())}
 
 
@@ -54,7 +55,7 @@ class Trials:
 
     @classmethod
     def from_columns(cls, columns: Columns, coding: Coding | None = None) -> Self:
-        """From the columns of a trial table. Without `response`, nothing has been played."""
+        """Reads the columns of a trial table. Without `response`, nothing has been played."""
         coding = coding or Coding.from_columns(columns)
         inputs = coding.encode_features(columns)
         count = len(inputs)
@@ -71,7 +72,7 @@ class Trials:
             coding.encode_labels(name, column(name))
             for name in ("response", "feedback", "ruled_out", "category")
         )
-        lapsed = np.array([o in ("timeout", "invalid_key") for o in column("outcome")], dtype=bool)
+        lapsed = np.array([o in LAPSES for o in column("outcome")], dtype=bool)
         response[lapsed] = feedback[lapsed] = ruled_out[lapsed] = NONE
         return cls(
             coding,
@@ -99,8 +100,13 @@ class Trials:
         """Which trials gave feedback of either kind."""
         return (self.feedback != NONE) | (self.ruled_out != NONE)
 
+    @property
+    def factors(self) -> dict[str, NDArray[np.bool_]]:
+        """The item factors, by name: which trials show an item of each kind."""
+        return {"indicative": self.indicative}
+
     def with_responses(self, responses: Sequence[Any], feedback: Sequence[Any]) -> Self:
-        """The plan, given the labels that were chosen and really shown on its first trials."""
+        """Fills in the labels that were chosen, and really shown, on the first trials."""
         if not len(responses) == len(feedback) <= len(self):
             raise ModelError(
                 f"{len(responses)} responses and {len(feedback)} values of feedback "
@@ -112,17 +118,18 @@ class Trials:
         return replace(self, feedback=shown).answered(chosen)
 
     def answered(self, response: ArrayLike) -> Self:
-        """The plan, given the positions of the categories chosen on its first trials."""
+        """Fills in the positions of the categories chosen on the first trials."""
         given = np.asarray(response)
         padded = np.full(len(self), NONE, dtype=np.int32)
         padded[: len(given)] = given
         return replace(self, response=padded, played=len(given))
 
     def until(self, played: int) -> Self:
-        """As things stood after `played` trials."""
+        """Rewinds to how things stood after `played` trials."""
         return self.answered(self.response[: min(played, self.played)])
 
     def without_feedback(self, after: int = 0) -> Self:
+        """Withdraws feedback of either kind after so many trials."""
         feedback, ruled_out = self.feedback.copy(), self.ruled_out.copy()
         feedback[after:] = ruled_out[after:] = NONE
         return replace(self, feedback=feedback, ruled_out=ruled_out)

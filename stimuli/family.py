@@ -9,6 +9,9 @@ import numpy as np
 from PIL import Image, ImageChops
 from pydantic import BaseModel, ConfigDict, Field
 
+# Facts about an item that no model sees. Each is a column of the trial table, described thus.
+ITEM_FACTORS = {"indicative": "Whether the salient feature points to the wrong category."}
+
 
 class StimulusError(ValueError):
     """Settings that no stimuli or lists can satisfy. The message names the cause."""
@@ -24,6 +27,11 @@ class Item:
     category: str | None = None
     indicative: bool | None = None
     look: dict[str, Any] = field(default_factory=dict)  # for the renderer; plain JSON values
+
+    @property
+    def factors(self) -> dict[str, bool | None]:
+        """Its level on each of ITEM_FACTORS, or None where the family does not say."""
+        return {name: getattr(self, name) for name in ITEM_FACTORS}
 
 
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
@@ -93,8 +101,8 @@ class Family(BaseModel, ABC):
 def encode_image(
     image: Image.Image, quality: int = 90, background: str | None = None, *, lossless: bool = False
 ) -> bytes:
-    """Lossy WebP shifts flat colours by a level or two, enough to show the image's rectangle on
-    the page. Pixels of the colour `background` are therefore made transparent."""
+    """Encodes an image as WebP. Pixels of the colour `background` are made transparent, since a
+    lossy file shifts flat colours enough to show the image's rectangle on the page."""
     if background is not None:
         image = image.convert("RGB")
         red, green, blue = ImageChops.difference(

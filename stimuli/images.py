@@ -173,6 +173,7 @@ class Images(SampledFamily):
 
 
 def describe_counts(counts: Counter[str]) -> str:
+    """Lists how many images each category has."""
     return ", ".join(f"{count:,} {category}" for category, count in sorted(counts.items()))
 
 

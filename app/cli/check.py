@@ -10,6 +10,7 @@ import click
 
 from catlab.app.cli.options import data_option
 from catlab.app.errors import InputError
+from catlab.app.papers import require_paper
 
 if TYPE_CHECKING:
     from catlab.app.design.plans import Design
@@ -40,9 +41,11 @@ def command(study: str, sheet: Path | None, condition: str | None, data: Path) -
     if sheet and sheet.suffix.lower() not in (".png", ".jpg", ".webp", ".pdf"):
         raise InputError("The name of the sheet must end in .png, .jpg, .webp or .pdf.")
     folder = DataFolder(data)
-    with working("Dealing the lists"):
+    with working("Making the lists"):
         design = folder.checked_design(read_source(study))
         _load_own_models(design, folder.model_folder)
+    for paper in design.study.analysis.papers or ():
+        require_paper(paper)
     with TemporaryDirectory(prefix="catlab-") as temporary:
         assets = folder.asset_folder if folder.asset_folder.is_dir() else Path(temporary)
         render_assets([design], assets, show_progress)
@@ -55,6 +58,7 @@ def command(study: str, sheet: Path | None, condition: str | None, data: Path) -
 
 
 def describe(design: Design) -> None:
+    """Prints a study's outline, and whatever would keep it from opening."""
     from catlab.app.design.outline import cautions, outline
     from catlab.app.design.readiness import opening_problems
     from catlab.app.settings import describe_problems

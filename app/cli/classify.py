@@ -6,6 +6,7 @@ import click
 
 from catlab.app.cli.options import data_option
 from catlab.app.errors import InputError
+from catlab.app.papers import require_paper
 from catlab.app.progress import working
 
 
@@ -25,11 +26,12 @@ def command(source: str, condition: str | None, seed: int, out: Path | None, dat
     SOURCE is a folder with a sub-folder of images for each category, or a study. A classifier
     that knows only small patches is trained on half of the images, and tested on the rest.
     """
+    require_paper("jensen")
     with working("Training the classifier"):
         from catlab.app.design import builtin_names
-        from catlab.app.papers.jensen import image_classifier as giveaways
+        from catlab.app.papers.jensen import image_classifier
         from catlab.app.papers.jensen.labelled_images import images_in_folder, images_of_study
-        from catlab.app.report.files import REPORT_FILE, write_report
+        from catlab.app.report.files import REPORT_FILE, report_folder, write_sections
 
         if source in builtin_names() or not Path(source).is_dir():
             labelled = images_of_study(source, condition, data)
@@ -37,15 +39,15 @@ def command(source: str, condition: str | None, seed: int, out: Path | None, dat
             raise InputError(f"--condition is for a study, and {source} is a folder.")
         else:
             labelled = images_in_folder(Path(source))
-        images = giveaways.read_images(labelled, seed)
+        images = image_classifier.read_images(labelled, seed)
         outcome = images.classify()
-        verdict = giveaways.verdict_section(images, outcome)
+        verdict = image_classifier.verdict_section(images, outcome)
     for paragraph in verdict.prose:
         click.echo(click.wrap_text(paragraph) + "\n")
     for category, count, accuracy in verdict.tables[0].frame.itertuples(index=False):
         click.echo(f"{accuracy:5.0%} of {count:<4} {category}")
     if out:
-        with working("Simulating"):
-            sections = [verdict, *giveaways.simulation_sections(images, outcome)]
-            write_report(f"Low-level features of {Path(source).name}", sections, out)
+        with working("Simulating"), report_folder(out) as staging:
+            sections = [verdict, *image_classifier.simulation_sections(images, outcome)]
+            write_sections(f"Low-level features of {Path(source).name}", sections, staging)
         click.echo(f"\nWrote {out / REPORT_FILE}")

@@ -7,12 +7,12 @@ import click
 
 from catlab.app.cli.model_options import out_folder_option, seed_option
 from catlab.app.errors import InputError
-from catlab.app.papers import REPRODUCTIONS
+from catlab.app.papers import PAPERS
 from catlab.app.progress import working
 
 
 @click.command("reproduce")
-@click.argument("name", type=click.Choice(list(REPRODUCTIONS)))
+@click.argument("name", type=click.Choice(PAPERS))
 @click.option(
     "--input",
     "source",
@@ -26,7 +26,7 @@ def command(name: str, source: Path | None, seed: int, out: Path) -> None:
     with working("Simulating"):
         from catlab.app.report.files import REPORT_FILE, report_folder, write_sections
 
-        paper = import_module(REPRODUCTIONS[name])
+        paper = import_module(f"catlab.app.papers.{name}.reproduction")
         if source and paper.SOURCE is None:
             raise InputError(f"{name} takes no --input.")
         with report_folder(out) as staging:

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from catlab.app.cli.options import data_option, port_option
-
-MAIN_STUDY = "semi-supervised"
+from catlab.app.design.files import MAIN_STUDY
 
 
 @click.command("serve")

@@ -1,16 +1,40 @@
 """Cohorts: the usable people who did the same task, and so may be averaged together."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from statistics import multimode
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from catlab.app.data.dataset import TRIAL_TASK, Dataset, once_per_dataset
-from catlab.app.data.schedule import Schedule, read_schedule, regimes
-from catlab.app.data.scores import Scores, score
+from catlab.app.data.scores import SCORED_COLUMNS, Counts, Scores, score
 from catlab.app.design import Study
+from catlab.app.design.analysis import Analysis
+from catlab.models.scoring import TYPE_FACTOR, find_withdrawal
 
-SCORED_COLUMNS = ("participant", "block", "category", "indicative", "feedback", "response")
+Regime = Literal["unsupervised", "supervised", "semi-supervised"]
+NEVER = -1
+MIN_PEOPLE_TO_CALL_RAGGED = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """When feedback stopped, by what people were really shown. Blocks count from 0 here."""
+
+    regime: Regime
+    ragged: bool  # whether runs differ in length by design, as with learning to a criterion
+    final: slice  # the blocks that decide a person's group
+    last_taught: Counts  # by person: the last block before the withdrawal, or NEVER
+    matching: Counts  # by person: the last block without feedback that is made up like that one
+
+    @property
+    def common_last_taught(self) -> int | None:
+        """The last block with feedback; None if that differs between people, or it never stops."""
+        blocks = set(self.last_taught.tolist()) - {NEVER}
+        return blocks.pop() if len(blocks) == 1 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,30 +52,37 @@ class Cohort:
 
 
 def has_accuracy(dataset: Dataset) -> bool:
-    """Whether anyone usable has timed trials with a true category."""
+    """Says whether anyone usable has timed trials with a true category."""
     return bool(cohorts_of(dataset))
 
 
 @once_per_dataset
 def cohorts_of(dataset: Dataset) -> list[Cohort]:
+    """Divides the usable people into cohorts, and scores each."""
     if not dataset.has(TRIAL_TASK) or "category" not in dataset.tasks[TRIAL_TASK]:
         return []
     parts = [(label, scores) for label, scores in _parts(dataset) if scores.shown.any()]
     return [
         Cohort(
-            label if len(parts) > 1 else "", number, scores, read_schedule(scores, dataset.settings)
+            label if len(parts) > 1 else "",
+            number,
+            scores,
+            _read_schedule(scores, dataset.settings),
         )
         for number, (label, scores) in enumerate(parts, 1)
     ]
 
 
+def scores_of(dataset: Dataset, people: Collection[str], factor: str = TYPE_FACTOR) -> Scores:
+    """Scores these people's timed trials, split by an item factor."""
+    trials = dataset.tasks[TRIAL_TASK].filter(dict.fromkeys([*SCORED_COLUMNS, factor]))
+    if factor != TYPE_FACTOR:  # so that all cohorts have the same levels
+        trials = trials.astype({factor: "category"})
+    return score(trials[trials["participant"].isin(people)], factor)
+
+
 def _parts(dataset: Dataset) -> Iterator[tuple[str, Scores]]:
     trials = dataset.tasks[TRIAL_TASK]
-    trials = trials[[name for name in SCORED_COLUMNS if name in trials]]
-
-    def scores_of(people: pd.Series) -> Scores:
-        return score(trials[trials["participant"].isin(people)])
-
     usable = dataset.usable_participants
     usable = usable[usable["participant"].isin(trials["participant"].unique())]
     for condition, people in usable.groupby("condition", sort=True):
@@ -60,24 +91,24 @@ def _parts(dataset: Dataset) -> Iterator[tuple[str, Scores]]:
             ids = people["participant"]
         else:
             # Without its study file, a table may mix feedback schedules under one name.
-            scores = scores_of(people["participant"])
-            ids, alike = pd.Series(scores.people), pd.Series(regimes(scores))
+            scores = scores_of(dataset, people["participant"])
+            ids, alike = pd.Series(scores.people), pd.Series(_regimes(scores))
         for detail, members in ids.groupby(alike, sort=True):
             label = f"{condition}, {detail}" if alike.nunique() > 1 else str(condition)
-            yield label, scores_of(members)
+            yield label, scores_of(dataset, members)
 
 
 def _alike_versions(dataset: Dataset, condition: str, versions: pd.Series) -> pd.Series:
     """Versions that differ only in their text, recruitment and the like are pooled."""
     alike: dict[str, list[int]] = {}
     for version in sorted(versions.unique()):
-        alike.setdefault(task_settings(dataset.studies[version], condition), []).append(version)
+        alike.setdefault(_task_settings(dataset.studies[version], condition), []).append(version)
     return versions.map(
         {version: name_versions(numbers) for numbers in alike.values() for version in numbers}
     )
 
 
-def task_settings(study: Study, condition: str) -> str:
+def _task_settings(study: Study, condition: str) -> str:
     """Everything about a condition that bears on accuracy."""
     own = next(each for each in study.all_conditions if each.name == condition)
     return study.timing.model_dump_json() + own.model_dump_json(
@@ -86,4 +117,44 @@ def task_settings(study: Study, condition: str) -> str:
 
 
 def name_versions(numbers: list[int]) -> str:
+    """Names versions of a study in running text."""
     return f"version{'s' if len(numbers) > 1 else ''} {', '.join(map(str, numbers))}"
+
+
+def _withdrawals(scores: Scores) -> list[range]:
+    """Gives the blocks of each person's withdrawal of feedback."""
+    taught, answered = scores.taught > 0, scores.answered.any(axis=2)
+    return list(map(find_withdrawal, taught, answered))
+
+
+def _regimes(scores: Scores) -> list[Regime]:
+    """Says of each person whether feedback was never given, withdrawn, or kept up."""
+    return [
+        "semi-supervised" if stretch else "supervised" if taught else "unsupervised"
+        for stretch, taught in zip(_withdrawals(scores), scores.taught.sum(axis=1), strict=True)
+    ]
+
+
+def _read_schedule(scores: Scores, settings: Analysis) -> Schedule:
+    """Reads a cohort's feedback schedule from its scores."""
+    regime = Counter(_regimes(scores)).most_common(1)[0][0]
+    stretches = _withdrawals(scores) if regime == "semi-supervised" else []
+    last_taught = np.full(len(scores.people), NEVER)
+    matching = last_taught.copy()
+    ends = np.array(
+        [np.flatnonzero(shown).max(initial=0) + 1 for shown in scores.shown.sum(axis=2)]
+    )
+    stop = max(multimode(ends.tolist()))
+    ragged = len(ends) >= MIN_PEOPLE_TO_CALL_RAGGED and bool(np.mean(ends == stop) < 1 / 3)
+    if stretches:
+        # By the cohort's usual end, so that someone who left early is not judged on other blocks.
+        stretch_stop = max(multimode(stretch.stop for stretch in stretches if stretch))
+        last_taught = np.array([stretch.start - 1 for stretch in stretches])
+        matching = stretch_stop - 1 - (stretch_stop - 1 - last_taught) % settings.list_period_blocks
+        matching[(last_taught == NEVER) | (matching <= last_taught)] = NEVER
+        if max(multimode(map(len, stretches))) >= settings.final_blocks:
+            stop = stretch_stop
+    if settings.last_block is not None:
+        stop = max(1, int(np.searchsorted(scores.blocks, settings.last_block, side="right")))
+    final = slice(max(0, stop - settings.final_blocks), stop)
+    return Schedule(regime, ragged, final, last_taught, matching)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from catlab.app.data.played import labelled_trials, right_answers
+from catlab.app.data.played import labelled_trials
 from catlab.app.design.exclusions import exclusion_reasons, warnings_after
 from catlab.app.design.flags import MIN_MS_AN_ITEM, bot_flags
 from catlab.app.design.phases.base import Row, StoredRecord
 from catlab.app.design.plans import Cell
 from catlab.app.store.runs import Review, Run
-from catlab.models.trials import NONE
+from catlab.models.scoring import is_correct
 
 
 def review_run(
@@ -19,7 +19,7 @@ def review_run(
     rows: Sequence[Row],
     answers: Mapping[str, Any] | None = None,
 ) -> Review:
-    """`rows` are the run's rows of the trial table, and `answers` its closing answers."""
+    """Applies the study's rules to a run, from its rows of the trial table and closing answers."""
     rules = cell.study.rules
     return Review(
         exclusions=exclusion_reasons(
@@ -62,12 +62,13 @@ def _shortest_ms(cell: Cell, records: Sequence[StoredRecord]) -> float:
 
 
 def accuracy_of(cell: Cell, records: Sequence[StoredRecord], rows: Sequence[Row]) -> float | None:
-    """In a study without feedback, people decide which key means which category."""
-    is_taught = any(trial.feedback for trial in cell.trials_of("categorize"))
-    if is_taught or not (trials := labelled_trials(cell, records)):
+    """Scores a run, for the dashboard and the bonus. Someone who was never taught is held to the
+    keys that they chose."""
+    # Once anyone has been taught, the rows say all, and no plan needs to be built.
+    trials = None if any(row["feedback"] for row in rows) else labelled_trials(cell, records)
+    if trials is None or not trials.chose_mapping:
         return _share([row["correct"] for row in rows])
-    response = trials.response[: trials.played]
-    return _share(((response == right_answers(trials)) & (response != NONE)).tolist())
+    return float(is_correct(trials, trials.response[: trials.played, None]).mean())
 
 
 def _on_time(row: Row, planned_ms: float) -> bool:

@@ -8,16 +8,29 @@ from catlab.app import settings
 
 Percent = Annotated[int, Field(ge=0, le=100)]
 BlockNumber = Annotated[int, Field(ge=1, le=500)]
+ColumnName = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class Analysis(settings.Settings):
+    papers: tuple[settings.Slug, ...] | None = Field(
+        None,
+        max_length=24,
+        description="The papers whose analyses the report holds, by their names in `catlab "
+        "reproduce`. If unset, each whose columns the data have.",
+    )
+    item_factors: tuple[ColumnName, ...] = Field(
+        (),
+        max_length=8,
+        description="Columns of the trial table, such as `category`, by each of which the "
+        "learning curves are also split.",
+    )
     above_percent: Percent = Field(
         60, description="Conformant learners are strictly above this accuracy on both item types."
     )
     below_percent: Percent = Field(
         40,
-        description="Non-conformant learners are strictly below this accuracy on indicative "
-        "items, and above `above_percent` on the rest.",
+        description="Non-conformant learners are strictly below this accuracy on items whose "
+        "salient feature misleads, and above `above_percent` on the rest.",
     )
     stricter: tuple[tuple[Percent, Percent], ...] = Field(
         ((70, 30), (80, 20)),

@@ -13,6 +13,8 @@ from catlab.app.settings import describe_problems, problems_of
 
 # A paper's studies lie in its folder.
 BUILTIN_FILES = {path.stem: path for path in Path(__file__).parents[1].glob("papers/*/*.toml")}
+# The one that is offered first: the main paper's, if its folder is there.
+MAIN_STUDY = min(BUILTIN_FILES, key=lambda name: (name != "semi-supervised", name), default="")
 MAX_STUDY_BYTES = 2_000_000
 Table = dict[str, Any]  # a study file, or a part of one, as plain data
 # By how tomllib's message begins.
@@ -33,10 +35,12 @@ class StudyError(InputError):
 
 
 def builtin_names() -> list[str]:
+    """Lists the built-in studies."""
     return sorted(BUILTIN_FILES)
 
 
 def read_source(name_or_path: str | Path) -> str:
+    """Reads the text of a built-in study or a study file."""
     path = BUILTIN_FILES[str(name_or_path)] if name_or_path in BUILTIN_FILES else Path(name_or_path)
     if not path.is_file():
         raise InputError(
@@ -47,6 +51,7 @@ def read_source(name_or_path: str | Path) -> str:
 
 
 def decode_source(content: bytes) -> str:
+    """Decodes a study file's bytes, within the limit of its size."""
     if len(content) > MAX_STUDY_BYTES:
         raise StudyError([("", f"A study file may have at most {MAX_STUDY_BYTES:,} bytes.")])
     try:
@@ -56,10 +61,12 @@ def decode_source(content: bytes) -> str:
 
 
 def parse_study(source: str) -> Study:
+    """Parses and validates a study file's text."""
     return validate_study(parse_table(source))
 
 
 def parse_table(source: str) -> Table:
+    """Parses TOML, with advice on the line at fault."""
     try:
         return tomllib.loads(source)
     except (ValueError, RecursionError) as error:
@@ -79,6 +86,7 @@ def _faulty_line(source: str, message: str) -> str:
 
 
 def validate_study(table: Table) -> Study:
+    """Validates a study's settings, and raises StudyError with every problem."""
     try:
         return Study.model_validate(table)
     except ValidationError as error:
@@ -86,4 +94,5 @@ def validate_study(table: Table) -> Study:
 
 
 def load_study(name_or_path: str | Path) -> Study:
+    """Reads and validates a built-in study or a study file."""
     return parse_study(read_source(name_or_path))

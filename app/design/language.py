@@ -10,7 +10,7 @@ WORD = re.compile(r"[^\W\d_]+")
 
 
 def seems_english(text: str) -> bool:
-    """By its words, since a copy's English may be anyone's. One such paragraph is enough."""
+    """Says whether any paragraph of a text is mostly in the words of catlab's own English."""
     paragraphs = filter(None, map(_words, re.split(r"\n\s*\n", text)))
     return any(2 * sum(w in _english() for w in words) >= len(words) for words in paragraphs)
 

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import redirect_stderr
 from functools import lru_cache
 from io import StringIO
@@ -12,8 +12,8 @@ from typing import Any
 
 from catlab.app.data.dataset import Dataset
 from catlab.app.data.from_store import dataset_from_store
-from catlab.app.report.files import REPORT_FILE, write_analysis
-from catlab.app.report.registry import ANALYSES, analyse
+from catlab.app.papers.analyses import analyse, analyse_stimuli, write_analysis
+from catlab.app.report.files import REPORT_FILE
 from catlab.app.report.section import Figure, Section, Table
 from catlab.app.store.database import Database
 from catlab.app.store.lab import Lab
@@ -25,15 +25,16 @@ OVERVIEW_ANALYSES = ("curves", "models")
 
 
 def build_content(lab: Lab, study: StoredStudy, part: Part) -> tuple[dict[str, Any], Files]:
+    """Analyses a study for one part of the dashboard: its overview, report or stimuli."""
     if part == "stimuli":
-        return {"sections": [_unaided_grouping(lab.db, study.version_id)]}, {}
+        return {"sections": _of_stimuli(lab.db, study.version_id)}, {}
     with redirect_stderr(StringIO()):  # progress bars do not belong in the server's terminal
         dataset = dataset_from_store(lab.db, study, include_pilots=shows_pilots(study))
         if part == "report":
             sections = analyse(dataset)
             files = _report_files(dataset, sections)
         else:
-            sections = analyse(dataset, [name for name in ANALYSES if name in OVERVIEW_ANALYSES])
+            sections = analyse(dataset, OVERVIEW_ANALYSES)
             files = {f"{f.name}.svg": f.render() for section in sections for f in section.figures}
     content = {
         "usable": len(dataset.usable_participants),
@@ -43,13 +44,11 @@ def build_content(lab: Lab, study: StoredStudy, part: Part) -> tuple[dict[str, A
 
 
 @lru_cache(maxsize=32)
-def _unaided_grouping(db: Database, version_id: int) -> dict[str, Any]:
-    from catlab.app.papers.pothos.predicted_grouping import unaided_section
-
-    return _plain_section(unaided_section(design_of(db, version_id).study), {})
+def _of_stimuli(db: Database, version_id: int) -> list[dict[str, Any]]:
+    return [_plain_section(each, {}) for each in analyse_stimuli(design_of(db, version_id))]
 
 
-def _report_files(dataset: Dataset, sections: Sequence[Section]) -> Files:
+def _report_files(dataset: Dataset, sections: list[Section]) -> Files:
     """The archive is the folder that `catlab analyze` writes."""
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary, "report")

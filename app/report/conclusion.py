@@ -1,5 +1,6 @@
 """The conclusion: the calibrated test of whether people learned without feedback."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 
 import pandas as pd
@@ -8,6 +9,8 @@ from catlab.app.data.cohorts import cohorts_of
 from catlab.app.data.dataset import Dataset
 from catlab.app.report.section import Section, Table, format_p
 from catlab.app.wording import people
+from catlab.models.group.self_training import Conclusion, assess_self_training
+from catlab.models.summary import FitSummary
 
 EXPLANATION = (
     "This is the calibrated test, and both its parts must agree. One asks whether a mixture of "
@@ -19,13 +22,13 @@ FORMATS = dict.fromkeys(("p_value", "mixture_p_value", "order_p_value"), format_
 
 
 def applies(dataset: Dataset) -> bool:
+    """Says whether anyone had trials without feedback."""
     withheld = any(cohort.schedule.regime != "supervised" for cohort in cohorts_of(dataset))
-    return withheld or any(fit.practice for fit in dataset.fits.values())
+    return withheld or any(fit["self_training"] for fit in dataset.fits.values())
 
 
 def sections(dataset: Dataset) -> list[Section]:
-    from catlab.models.group.self_training import assess_self_training
-
+    """Tests whether people learned without feedback: all together, and each cohort apart."""
     title, fits = "Did people learn without feedback?", dataset.fits
     if dataset.fits_due:
         waiting = (
@@ -34,16 +37,10 @@ def sections(dataset: Dataset) -> list[Section]:
         return [Section("conclusion", title, [waiting])]
     if not fits:
         return [Section("conclusion", title, ["No models were fitted, so there is no answer."])]
-    overall = assess_self_training(fit.practice for fit in fits.values())
-    if overall.p_value is None:
+    if (overall := _assess(fits)).p_value is None:
         return [Section("conclusion", title, [overall.text])]
     results = [("everyone", overall)] + [
-        (
-            cohort.label,
-            assess_self_training(
-                fit.practice for fit in dataset.fits_of(cohort.scores.people).values()
-            ),
-        )
+        (cohort.label, _assess(dataset.fits_of(cohort.scores.people)))
         for cohort in cohorts_of(dataset)
         if cohort.label
     ]
@@ -51,3 +48,7 @@ def sections(dataset: Dataset) -> list[Section]:
     frame = frame.drop(columns="text")
     table = Table("conclusion", "The calibrated test and its parts.", frame, FORMATS)
     return [Section("conclusion", title, [overall.text, EXPLANATION], [table])]
+
+
+def _assess(fits: Mapping[str, FitSummary]) -> Conclusion:
+    return assess_self_training(fit["self_training"] for fit in fits.values())

@@ -1,28 +1,32 @@
 """Everyone's learning curve, in any design."""
 
 from functools import partial
+from itertools import starmap
 
 import matplotlib.figure
 import pandas as pd
 
-from catlab.app.data.cohorts import Cohort, cohorts_of, has_accuracy
-from catlab.app.data.dataset import Dataset
+from catlab.app.data.cohorts import Cohort, cohorts_of, has_accuracy, scores_of
+from catlab.app.data.dataset import TRIAL_TASK, Dataset
+from catlab.app.data.scores import Scores
 from catlab.app.report.drawing import (
-    accuracy_by_items,
-    draw_curve,
-    frame_cohort,
+    draw_curves,
+    frame_scores,
     legend_below,
     mean_and_error,
     panels,
     shortened,
 )
+from catlab.app.report.plotting import PALETTE
 from catlab.app.report.section import Figure, Section, Table, format_percent
 from catlab.app.wording import people
+from catlab.models.scoring import ALL_ITEMS, ITEM_TYPES
 
 applies = has_accuracy
 
 
 def sections(dataset: Dataset) -> list[Section]:
+    """Draws mean accuracy by block: by type of item, and by each factor that the study names."""
     cohorts = cohorts_of(dataset)
     prose = ["Missing and invalid responses count as incorrect."]
     if len(cohorts) > 1:
@@ -35,37 +39,56 @@ def sections(dataset: Dataset) -> list[Section]:
     if free := sum(int((~cohort.scores.taught.any(axis=1)).sum()) for cohort in cohorts):
         prose.append(
             f"{people(free)} had no feedback, and so chose which key meant what. Their keys are "
-            "mapped to the categories so as to maximise accuracy on items that are not indicative, "
-            f"which exchanged the keys of {sum(c.scores.remapped.sum() for c in cohorts):,}. "
-            "That alone lifts a guesser a little above chance on those items."
+            f"mapped to the categories so as to maximise accuracy on {deciding_items(cohorts)} "
+            f"items, which exchanged the keys of {sum(c.scores.remapped.sum() for c in cohorts):,}"
+            ". That alone lifts a guesser a little above chance on those items."
         )
+    results = [_results("learning-curves", [(cohort, cohort.scores) for cohort in cohorts])]
+    trials = dataset.tasks[TRIAL_TASK]
+    for number, factor in enumerate(dataset.settings.item_factors, 1):
+        if factor not in trials or not 1 < trials[factor].nunique(dropna=False) <= len(PALETTE):
+            prose.append(
+                f"The curves are not split by {factor}, which is no column of the trial table "
+                f"with 2 to {len(PALETTE)} values."
+            )
+            continue
+        split = [(each, scores_of(dataset, each.scores.people, factor)) for each in cohorts]
+        results.append(_results(f"learning-curves-split-{number}", split, f", by {factor}"))
+    tables, figures = zip(*results, strict=True)
+    return [Section("curves", "Learning curves", prose, tables, figures)]
+
+
+def _results(name: str, scored: list[tuple[Cohort, Scores]], by: str = "") -> tuple[Table, Figure]:
     figure = Figure(
-        "learning-curves",
-        "Mean accuracy of everyone analysed. Bands are one standard error, shaded blocks had "
+        name,
+        f"Mean accuracy of everyone analysed{by}. Bands are one standard error, shaded blocks had "
         "feedback, and the dotted line is chance.",
-        partial(_draw, cohorts),
+        partial(_draw, scored),
         width_in=7.5,
-        height_in=0.7 + 2.5 * -(-len(cohorts) // 3),
+        height_in=0.7 + 2.5 * -(-len(scored) // 3),
     )
-    frame = pd.concat(map(_by_block, cohorts), ignore_index=True)
+    frame = pd.concat(starmap(_by_block, scored), ignore_index=True)
     formats = {name: format_percent for name in frame.columns if name.endswith(("items", "error"))}
-    table = Table("learning-curves", "Mean accuracy by block.", frame, formats, folded=True)
-    return [Section("curves", "Learning curves", prose, [table], [figure])]
+    return Table(name, f"Mean accuracy by block{by}.", frame, formats, folded=True), figure
 
 
-def _by_block(cohort: Cohort) -> pd.DataFrame:
+def _by_block(cohort: Cohort, scores: Scores) -> pd.DataFrame:
     columns = {"cohort": cohort.label} if cohort.label else {}
-    frame = pd.DataFrame({**columns, "block": cohort.scores.blocks})
-    frame["people"] = cohort.scores.shown.any(axis=2).sum(axis=0)
-    for items, accuracy in accuracy_by_items(cohort).items():
+    frame = pd.DataFrame({**columns, "block": scores.blocks})
+    frame["people"] = scores.shown.any(axis=2).sum(axis=0)
+    for items, accuracy in scores.accuracy_by_level().items():
         frame[f"{items}_items"], frame[f"{items}_standard_error"] = mean_and_error(accuracy)
     return frame
 
 
-def _draw(cohorts: list[Cohort], figure: matplotlib.figure.Figure) -> None:
-    for axes, cohort in zip(panels(figure, len(cohorts)), cohorts, strict=True):
-        frame_cohort(axes, cohort)
-        axes.set_title(f"{shortened(cohort.label) or 'Everyone'} (n = {len(cohort.scores.people)})")
-        for items, accuracy in accuracy_by_items(cohort).items():
-            draw_curve(axes, cohort.scores.blocks, accuracy, items)
+def _draw(scored: list[tuple[Cohort, Scores]], figure: matplotlib.figure.Figure) -> None:
+    for axes, (cohort, scores) in zip(panels(figure, len(scored)), scored, strict=True):
+        frame_scores(axes, scores)
+        axes.set_title(f"{shortened(cohort.label) or 'Everyone'} (n = {len(scores.people)})")
+        draw_curves(axes, scores)
     legend_below(figure)
+
+
+def deciding_items(cohorts: list[Cohort]) -> str:
+    """Names the items by which keys are mapped."""
+    return ITEM_TYPES[0] if any(cohort.scores.is_split for cohort in cohorts) else ALL_ITEMS

@@ -9,43 +9,44 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from catlab.app.data.cohorts import Cohort
-from catlab.app.data.scores import ITEM_TYPES, Counts, Floats
-from catlab.app.report.plotting import BLUE, GREY, SHADE, VERMILION
+from catlab.app.data.scores import Counts, Floats, Scores
+from catlab.app.report.plotting import GREY, MARKERS, PALETTE, SHADE
+from catlab.models.scoring import ITEM_TYPES, Mask
 
-STYLES: dict[str, dict[str, Any]] = {
-    "unindicative": {"color": BLUE, "marker": "o"},
-    "indicative": {"color": VERMILION, "marker": "s"},
-    "all": {"color": BLUE, "marker": "o"},
-}
 MAX_MARKED_BLOCKS = 30
 
 
-def accuracy_by_items(cohort: Cohort) -> dict[str, Floats]:
-    """For each type of item, accuracy by person and block."""
-    if not cohort.scores.has_item_types:
-        return {"all": cohort.scores.overall_accuracy()}
-    return dict(zip(ITEM_TYPES, np.moveaxis(cohort.scores.accuracy(), 2, 0), strict=True))
+def style_of(level: str | int) -> dict[str, Any]:
+    """Gives the colour and marker of a type of item, or of any series by its place."""
+    place = level if isinstance(level, int) else int(level == ITEM_TYPES[1])
+    return {"color": PALETTE[place % len(PALETTE)], "marker": MARKERS[place % len(MARKERS)]}
 
 
 def mean_and_error(values: Floats) -> tuple[Floats, Floats]:
-    """The mean over the people who have a value, and its standard error."""
+    """Averages over the people who have a value, and gives the standard error."""
     known = np.ma.masked_invalid(values)
     count = known.count(axis=0)
     error = known.std(axis=0, ddof=1) / np.sqrt(np.maximum(count, 1))
     return known.mean(axis=0).filled(np.nan), error.filled(np.nan)
 
 
-def draw_curve(axes: Axes, blocks: Counts, accuracy: Floats, items: str) -> None:
-    mean, error = mean_and_error(accuracy)
-    colour, marker = STYLES[items]["color"], STYLES[items]["marker"]
-    marker = marker if len(blocks) <= MAX_MARKED_BLOCKS else ""
-    axes.plot(blocks, mean, color=colour, marker=marker, label=f"{items} items", clip_on=False)
-    axes.fill_between(blocks, mean - error, mean + error, color=colour, alpha=0.18, linewidth=0)
+def draw_band(axes: Axes, x: Any, mean: Any, error: Any, **style: Any) -> None:
+    """Draws a line with a band of one standard error."""
+    axes.plot(x, mean, **style)
+    axes.fill_between(x, mean - error, mean + error, color=style["color"], alpha=0.18, linewidth=0)
+
+
+def draw_curves(axes: Axes, scores: Scores, people: Mask | slice = slice(None)) -> None:
+    """Draws these people's mean accuracy by block, for each level of the scores' item factor."""
+    for place, (level, accuracy) in enumerate(scores.accuracy_by_level().items()):
+        style = style_of(place) | {"label": shortened(f"{level} items"), "clip_on": False}
+        if len(scores.blocks) > MAX_MARKED_BLOCKS:
+            style["marker"] = ""
+        draw_band(axes, scores.blocks, *mean_and_error(accuracy[people]), **style)
 
 
 def frame_accuracy(axes: Axes, blocks: Counts, taught_share: Floats, chance: float) -> None:
-    """Axes of accuracy by block, shaded as deeply as the share of people who had feedback."""
+    """Sets up axes of accuracy by block, shaded by the share of people who had feedback."""
     edges = np.append(blocks - 0.5, blocks[-1] + 0.5)
     starts = np.flatnonzero(np.diff(taught_share, prepend=np.nan))
     for start, stop in zip(starts, [*starts[1:], len(blocks)], strict=True):
@@ -55,17 +56,23 @@ def frame_accuracy(axes: Axes, blocks: Counts, taught_share: Floats, chance: flo
             )
     axes.axhline(chance, color=GREY, linewidth=0.7, linestyle=":")
     axes.set(xlim=(edges[0], edges[-1]), ylim=(0, 1), xlabel="Block")
-    axes.xaxis.set_major_locator(MaxNLocator(11, integer=True, min_n_ticks=1))
+    percent_by_count(axes)
+
+
+def percent_by_count(axes: Axes, most_ticks: int = 11) -> None:
+    """Marks the x axis in whole numbers, and the y axis in percent."""
+    axes.xaxis.set_major_locator(MaxNLocator(most_ticks, integer=True, min_n_ticks=1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def frame_cohort(axes: Axes, cohort: Cohort) -> None:
-    scores = cohort.scores
-    playing = np.maximum((scores.answered > 0).sum(axis=0), 1)
+def frame_scores(axes: Axes, scores: Scores) -> None:
+    """Sets up axes of accuracy for the blocks, feedback and chance level of these scores."""
+    playing = np.maximum(scores.answered.any(axis=2).sum(axis=0), 1)
     frame_accuracy(axes, scores.blocks, (scores.taught > 0).sum(axis=0) / playing, scores.chance)
 
 
 def panels(figure: Figure, count: int, columns: int = 3, ylabel: str = "Accuracy") -> list[Axes]:
+    """Divides a figure into panels that share a y axis."""
     columns = min(count, columns)
     grid = figure.subplots(math.ceil(count / columns), columns, sharey=True, squeeze=False)
     for axes in grid[:, 0]:
@@ -76,6 +83,7 @@ def panels(figure: Figure, count: int, columns: int = 3, ylabel: str = "Accuracy
 
 
 def legend_below(figure: Figure) -> None:
+    """Puts one legend under all the panels."""
     entries = {
         label: handle
         for axes in figure.axes
@@ -85,6 +93,6 @@ def legend_below(figure: Figure) -> None:
 
 
 def shortened(label: str) -> str:
-    """A user's label, cut to fit a panel. Control characters would make an SVG invalid."""
+    """Cuts a user's label to fit a panel, less control characters, which would spoil an SVG."""
     printable = "".join(letter if letter.isprintable() else " " for letter in label)
     return textwrap.fill(printable, 26, max_lines=3, placeholder="…")

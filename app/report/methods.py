@@ -8,10 +8,12 @@ import pandas as pd
 from catlab.app.data.cohorts import cohorts_of, name_versions
 from catlab.app.data.dataset import TRIAL_TASK, Dataset
 from catlab.app.data.from_table import EXCLUSION_NOTES
+from catlab.app.report.curves import deciding_items
 from catlab.app.report.procedure import describe_cohort, describe_rules, describe_study
 from catlab.app.report.sample import describe_sample
 from catlab.app.report.section import Section
 from catlab.app.wording import count, listed, people
+from catlab.models.summary import log_evidence_of
 
 SIMULATED = "These data include simulated participants. The study is described as it is set up."
 SOFTWARE_TIMING = (
@@ -26,10 +28,12 @@ SOUND_TIMING = (
 
 
 def applies(dataset: Dataset) -> bool:
+    """Says whether anyone took part."""
     return not dataset.sample.empty
 
 
 def sections(dataset: Dataset) -> list[Section]:
+    """Writes Methods: the sample, the procedure, the timing and the analysis."""
     prose = [
         SIMULATED if dataset.simulated else "",
         describe_sample(dataset),
@@ -53,7 +57,7 @@ def _procedure(dataset: Dataset) -> Iterator[str]:
     for describe in (describe_study, describe_rules):
         versions_of: dict[str, list[int]] = {}
         for number in used:
-            versions_of.setdefault(describe(dataset.studies[number]), []).append(number)
+            versions_of.setdefault(describe(dataset.designs[number]), []).append(number)
         for text, numbers in versions_of.items():
             yield f"In {name_versions(numbers)}: {text}" if len(versions_of) > 1 else text
 
@@ -111,27 +115,15 @@ def _refresh_rates(trials: pd.DataFrame) -> Iterator[str]:
 
 def _analysis(dataset: Dataset) -> str:
     sentences = [f"The data were analysed with catlab {version('catlab')}."]
-    cohorts, settings = cohorts_of(dataset), dataset.settings
+    cohorts = cohorts_of(dataset)
     if cohorts:
         sentences.append("Missing and invalid responses counted as incorrect.")
     if any(cohort.schedule.regime == "unsupervised" for cohort in cohorts):
         sentences.append(
             "Where there was no feedback, each person's keys were mapped to the categories so as "
-            "to maximise accuracy on items that were not indicative."
+            f"to maximise accuracy on {deciding_items(cohorts)} items."
         )
-    if any(cohort.scores.has_item_types for cohort in cohorts):
-        (above, below), *stricter = settings.criteria
-        again = [f"{high}/{low}" for high, low in stricter]
-        sentences.append(
-            "Following Bröker, Love & Dayan (2022), people were grouped by their accuracy over "
-            f"{count(settings.final_blocks, 'final block')}: conformant if above {above}% on both "
-            f"item types, and non-conformant if above {above}% on unindicative and below {below}% "
-            f"on indicative items{f', and again with {listed(again)}' if again else ''}. Groups "
-            "were tested with one-sample sign-flip permutation tests, one-sided where a direction "
-            f"was predicted, at a level of {settings.alpha:g} and without correction for "
-            "multiple comparisons."
-        )
-    if models := dict.fromkeys(name for fit in dataset.fits.values() for name in fit.log_evidence):
+    if models := {name: None for fit in dataset.fits.values() for name in log_evidence_of(fit)}:
         compared = (
             ", and the models were compared by summed log evidence and by random-effects model "
             "selection"
@@ -140,7 +132,7 @@ def _analysis(dataset: Dataset) -> str:
             f"The responses of {people(len(dataset.fits))} were each fitted with {listed(models)}, "
             f"by Bayesian inference over the parameters{compared if len(models) > 1 else ''}."
         )
-    if any(fit.practice for fit in dataset.fits.values()):
+    if any(fit["self_training"] for fit in dataset.fits.values()):
         sentences.append(
             "Learning without feedback was accepted only if two tests both passed at 0.05: a "
             "likelihood ratio between mixtures of models with and without self-training, and a "

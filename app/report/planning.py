@@ -15,6 +15,7 @@ PANEL_IN = 1.75
 
 
 def save_figures(figures: list[Figure], folder: Path) -> None:
+    """Writes each figure as PNG and PDF."""
     folder.mkdir(parents=True, exist_ok=True)
     for figure in figures:
         (folder / f"{figure.name}.png").write_bytes(figure.render("png"))
@@ -22,6 +23,7 @@ def save_figures(figures: list[Figure], folder: Path) -> None:
 
 
 def recovery_figures(recovery: Recovery) -> list[Figure]:
+    """Plots recovered against true parameters, and the confusion between models."""
     counts = recovery.parameter_recovery["true_model"].value_counts()
     side_in = 2.4 + 0.5 * len(counts)
     return [
@@ -45,6 +47,7 @@ def recovery_figures(recovery: Recovery) -> list[Figure]:
 
 
 def power_figure(power: pd.DataFrame) -> Figure:
+    """Plots power against the number of people recruited."""
     caption = "Power of the test for self-training, with its 90% interval."
     return Figure("power", caption, partial(_draw_power, power), 5.5, 3.4, simulated=True)
 

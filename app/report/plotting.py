@@ -1,10 +1,8 @@
 """The one style of every figure. Figures are made without pyplot, so threads share no state."""
 
-from io import BytesIO
 from typing import Literal
 
 import matplotlib as mpl
-from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.rcsetup import cycler
 
@@ -58,14 +56,3 @@ WITHOUT_DATE: dict[Format, dict[str, None]] = {
     "pdf": {"CreationDate": None},
     "png": {},
 }
-
-
-def new_figure(width_in: float = 7, height_in: float = 3.2) -> Figure:
-    return Figure(figsize=(width_in, height_in), layout="constrained")
-
-
-def figure_bytes(figure: Figure, file_format: Format = "svg") -> bytes:
-    """The same figure always gives the same bytes."""
-    buffer = BytesIO()
-    figure.savefig(buffer, format=file_format, metadata=WITHOUT_DATE[file_format])
-    return buffer.getvalue()

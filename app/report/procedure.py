@@ -10,8 +10,9 @@ from catlab.app.design.links import platform_of
 from catlab.app.design.phases import Phase
 from catlab.app.design.phases.base import PlannedTrial
 from catlab.app.design.phases.categorize import Categorize
-from catlab.app.design.plans import Cell, build_design, key_name
+from catlab.app.design.plans import Cell, Design, key_name
 from catlab.app.wording import block_span, count, listed
+from catlab.stimuli.family import ITEM_FACTORS
 
 ON_CARDS = "on cards scaled to the browser's window"
 IN_A_FRAME = "in a frame of {width_px} by {height_px} CSS pixels"
@@ -28,8 +29,9 @@ UNTIMED_PHASES = {
 }
 
 
-def describe_study(study: Study) -> str:
-    cells, device = build_design(study).cells, study.device
+def describe_study(design: Design) -> str:
+    """Describes the conditions, stimuli, phases and trials of a stored design."""
+    study, cells, device = design.study, design.cells, design.study.device
     # A link may have been posted anywhere, so it says nothing of how people were recruited.
     platform = "" if study.recruitment.platform == "link" else platform_of(study.recruitment).label
     sentences = [
@@ -113,9 +115,10 @@ def _blocks(phase: Categorize, blocks: list[list[PlannedTrial]]) -> str:
     """From the trials of every list, since a share in the settings is rounded to whole trials."""
     sizes = {len(block) for block in blocks}
     text = f"{count(phase.blocks, 'block')} of {_span(sizes)} trials"
-    indicative = {sum(bool(trial.items[0].indicative) for trial in block) for block in blocks}
-    if any(indicative):
-        text += f" ({_span(indicative)} of them indicative)"
+    for factor in ITEM_FACTORS:
+        marked = {sum(bool(trial.items[0].factors[factor]) for trial in block) for block in blocks}
+        if any(marked):
+            text += f" ({_span(marked)} of them {factor})"
     taught = {(sum(t.feedback is not None for t in block), len(block)) for block in blocks}
     if not (given := {number for number, _ in taught if number}):
         return f"{text} without feedback"
@@ -179,15 +182,16 @@ def _trial(study: Study, cells: list[Cell]) -> Iterator[str]:
     )
 
 
-def describe_rules(study: Study) -> str:
-    rules = study.rules
+def describe_rules(design: Design) -> str:
+    """Describes a study's warnings and grounds for exclusion."""
+    rules = design.study.rules
     causes = [
         "incomplete data",
         f"an interruption of more than {rules.max_gap_s:g} s",
         "a technical problem reported at the end",
     ]
     warning = ""
-    if any(isinstance(p, Categorize) for each in study.all_conditions for p in each.phases):
+    if any("categorize" in cell.kinds for cell in design.cells):
         warning = (
             f"A warning followed more than {rules.max_lapses} lapses (responses under "
             f"{rules.fast_ms:g} ms, timeouts or invalid keys) in {rules.window_trials} trials. "
@@ -200,7 +204,7 @@ def describe_rules(study: Study) -> str:
 
 
 def describe_cohort(cohort: Cohort) -> str:
-    """What the trials themselves show, for a table without its study file."""
+    """Describes what the trials themselves show, for a table without its study file."""
     scores, schedule = cohort.scores, cohort.schedule
     per_block = scores.shown.sum(axis=2)
     feedback = {

@@ -1,42 +1,28 @@
-"""The analyses. Each is a module with `applies(dataset)` and `sections(dataset)`."""
+"""The analyses that suit any study: modules with `applies(dataset)` and `sections(dataset)`."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from importlib import import_module
+from collections.abc import Mapping
+from types import ModuleType
 
-from catlab.app.data.dataset import Dataset
-from catlab.app.report.section import Section
-
-# In the order of the report.
-ANALYSES = {
-    "conclusion": "catlab.app.report.conclusion",
-    "sample": "catlab.app.report.sample",
-    "curves": "catlab.app.report.curves",
-    "groups": "catlab.app.papers.broker.groups",
-    "models": "catlab.app.report.models",
-    "guessing": "catlab.app.papers.jensen.guessing",
-    "matching": "catlab.app.papers.jensen.matching",
-    "sorting": "catlab.app.papers.pothos.sorting",
-    "transfer": "catlab.app.papers.canini.transfer",
-    "sharing": "catlab.app.papers.canini.sharing",
-    "pretraining": "catlab.app.papers.roark.pretraining",
-    "methods": "catlab.app.report.methods",
-}
-# The other two fit a model of their own, whichever models are compared.
-WITHOUT_FITTING = tuple(name for name in ANALYSES if name not in ("sharing", "pretraining"))
+from catlab.app.report import conclusion, curves, methods, models, sample
 
 
-def analyse(dataset: Dataset, names: Iterable[str] | None = None) -> list[Section]:
-    """The sections of those analyses, or else of all, that apply to the data."""
-    modules = [import_module(ANALYSES[name]) for name in (ANALYSES if names is None else names)]
-    sections = [
-        section
-        for module in modules
-        if module.applies(dataset)
-        for section in module.sections(dataset)
-    ]
-    return [label_simulated(section) if dataset.simulated else section for section in sections]
+def in_order(of_papers: Mapping[str, ModuleType]) -> dict[str, ModuleType]:
+    """Lists the analyses by name, in the order of the report, with the papers' among them."""
+    return {
+        "conclusion": conclusion,
+        "sample": sample,
+        "curves": curves,
+        **of_papers,
+        "models": models,
+        "methods": methods,
+    }
 
 
-def label_simulated(section: Section) -> Section:
-    return replace(section, figures=[replace(each, simulated=True) for each in section.figures])
+WITHOUT_FITTING = ("no fitting",)  # TRANSITION
+
+
+def analyse(dataset, names=None):  # type: ignore
+    from pkgutil import resolve_name
+
+    new = resolve_name("catlab.app.papers.analyses:analyse")
+    return new(dataset, fitting=False) if names is WITHOUT_FITTING else new(dataset, names)

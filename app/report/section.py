@@ -1,14 +1,15 @@
 """The result of an analysis. Its text is plain, and is escaped wherever it is shown."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from io import BytesIO
 from typing import Any
 
 import matplotlib.figure
 import numpy as np
 import pandas as pd
 
-from catlab.app.report.plotting import GREY, Format, figure_bytes, new_figure
+from catlab.app.report.plotting import GREY, WITHOUT_DATE, Format
 
 SHOWN_ROWS = 60
 STAMP_IN = 0.1
@@ -16,18 +17,21 @@ Formatter = Callable[[Any], str]
 
 
 def format_p(p: float) -> str:
+    """Writes a p-value for a table."""
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def state_p(p: float) -> str:
+    """Writes a p-value for a sentence."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 def format_percent(share: float) -> str:
+    """Writes a proportion as a whole percentage."""
     return f"{share:.0%}"
 
 
-def format_value(value: Any) -> str:
+def _format_value(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
@@ -37,7 +41,7 @@ def format_value(value: Any) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Written whole and unrounded to `<name>.csv`. The frame's index is dropped."""
+    """A table of results, written whole and unrounded to `<name>.csv`, without its index."""
 
     name: str
     caption: str
@@ -58,7 +62,7 @@ class Table:
     @property
     def cells(self) -> list[list[str]]:
         """The first rows, as text."""
-        formats = [self.formats.get(name, format_value) for name in self.frame.columns]
+        formats = [self.formats.get(name, _format_value) for name in self.frame.columns]
         return [
             [
                 "" if pd.isna(value) else show(value)
@@ -70,7 +74,7 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """Drawn only when it is asked for: `draw` fills an empty matplotlib figure."""
+    """A figure that is drawn only when asked for: `draw` fills an empty matplotlib figure."""
 
     name: str
     caption: str
@@ -80,21 +84,30 @@ class Figure:
     simulated: bool = False
 
     def render(self, file_format: Format = "svg") -> bytes:
-        figure = new_figure(self.width_in, self.height_in)
+        """Draws the figure as a file. The same figure always gives the same bytes."""
+        size_in = (self.width_in, self.height_in)
+        figure = matplotlib.figure.Figure(size_in, layout="constrained")
         self.draw(figure)
         if self.simulated:
             # In the figure itself, since figures get copied without their captions.
             figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - STAMP_IN / self.height_in))
             figure.text(0.995, 0.995, "simulated", ha="right", va="top", size=7, color=GREY)
-        return figure_bytes(figure, file_format)
+        buffer = BytesIO()
+        figure.savefig(buffer, format=file_format, metadata=WITHOUT_DATE[file_format])
+        return buffer.getvalue()
 
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """Names are slugs that go into file names and links, so they must be unique in a report."""
+    """A part of a report. Names go into file names and links, so they must be unique in it."""
 
     name: str
     title: str
     prose: Sequence[str] = ()
     tables: Sequence[Table] = ()
     figures: Sequence[Figure] = ()
+
+
+def label_simulated(section: Section) -> Section:
+    """Stamps a section's figures as being of simulated data."""
+    return replace(section, figures=[replace(each, simulated=True) for each in section.figures])

@@ -1,38 +1,36 @@
 """Posterior predictive learning curves: accuracy by block and kind of item, seen and replicated."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from catlab.models.group.evidence import Doubles, own_generator
 from catlab.models.inference import Fits, model_probabilities
-from catlab.models.scoring import is_correct
+from catlab.models.scoring import is_correct, item_types
 from catlab.models.simulation import simulate_posterior
+from catlab.models.summary import Curves
 from catlab.models.trials import NONE
 
 AVERAGE = "average"  # of a person's models, weighted by their probabilities
 REPLICATES = 32
 
 
-@dataclass(frozen=True)
-class Curves:
-    """One person's accuracy in each cell. People are independent, so variances add up."""
-
-    block: NDArray[np.int64]
-    indicative: NDArray[np.bool_]
-    observed: Doubles
-    mean: dict[str, Doubles]  # by model
-    variance: dict[str, Doubles]
-
-
 def predictive_curves(fits: Fits) -> Curves:
+    """Replays one person from each posterior, and gives the mean and variance of their accuracy.
+
+    People are independent, so a group's variances add up.
+    """
     trials = next(iter(fits.values())).trials
     truth = np.where(trials.category == NONE, trials.feedback, trials.category)
     scored = (truth != NONE) & (np.arange(len(trials)) < trials.played)
-    cell_of_trial = 2 * trials.block + trials.indicative
-    cells = np.unique(cell_of_trial[scored])
-    members = (cell_of_trial == cells[:, None]) & scored
+    cells = {
+        (block, items): cell
+        for block in np.unique(trials.block).tolist()
+        for items, of_type in item_types(trials).items()
+        if (cell := scored & of_type & (trials.block == block)).any()
+    }
+    members = np.reshape(list(cells.values()), (len(cells), len(trials)))
     averaging = members / members.sum(axis=1, keepdims=True)
 
     def accuracy(responses: NDArray[np.int32]) -> Doubles:
@@ -47,5 +45,10 @@ def predictive_curves(fits: Fits) -> Curves:
     means, variances = np.array(list(mean.values())), np.array(list(variance.values()))
     mean[AVERAGE] = weights @ means
     variance[AVERAGE] = weights @ (variances + (means - mean[AVERAGE]) ** 2)
-    observed = accuracy(trials.response[:, None])[:, 0]
-    return Curves(cells // 2, cells % 2 == 1, observed, mean, variance)
+    return {
+        "block": [block for block, _ in cells],
+        "items": [items for _, items in cells],
+        "observed": accuracy(trials.response[:, None])[:, 0].tolist(),
+        "mean": {name: values.tolist() for name, values in mean.items()},
+        "variance": {name: values.tolist() for name, values in variance.items()},
+    }

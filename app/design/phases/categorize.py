@@ -18,7 +18,7 @@ from catlab.app.design.phases.base import (
     item_columns,
 )
 from catlab.app.settings import Settings
-from catlab.stimuli.family import Item
+from catlab.stimuli.family import ITEM_FACTORS, Item
 
 if TYPE_CHECKING:
     from catlab.app.design.plans import Cell
@@ -57,7 +57,8 @@ class CategorizeRecord(Record):
 
 
 def label_of_key(code: str | None, cell: Cell) -> str | None:
-    """A digit counts on the top row and on the keypad, unless each has a meaning of its own."""
+    """Gives the category that a key stands for. A digit counts on the top row and on the keypad,
+    unless each has a meaning of its own."""
     labels = cell.label_of_code
     return labels.get(code or "") or labels.get(TWIN_KEYS.get(code or "", ""))
 
@@ -65,7 +66,7 @@ def label_of_key(code: str | None, cell: Cell) -> str | None:
 def response_and_feedback(
     trial: PlannedTrial, record: StoredRecord, cell: Cell
 ) -> tuple[str | None, str | None]:
-    """The label that the person chose, and the one that they were really shown."""
+    """Gives the label that the person chose, and the one that they were really shown."""
     shown = trial.feedback if record["feedback_shown"] else None
     answered = record["outcome"] == "answered"
     return label_of_key(record["code"], cell) if answered else None, shown
@@ -87,7 +88,7 @@ class Categorize(Phase):
     columns: ClassVar = {
         "stimulus": "The id of the image or sound.",
         "category": "The true label.",
-        "indicative": "Whether the salient feature points to the wrong category.",
+        **ITEM_FACTORS,
         "feedback": "The label that was taught on this trial; empty if none.",
         "response": "The label chosen; empty if missing or invalid.",
         "correct": "Whether the response was the true label. Missing and invalid ones are not.",
@@ -163,9 +164,7 @@ class Categorize(Phase):
 
     def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
         item = trial.items[0]
-        row = item_columns(item)
-        row["indicative"] = item.indicative
-        row["feedback"] = trial.feedback
+        row = {**item_columns(item), **item.factors, "feedback": trial.feedback}
         if record is not None:
             response, row["feedback"] = response_and_feedback(trial, record, cell)
             row["response"] = response

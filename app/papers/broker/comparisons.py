@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from catlab.app.data.cohorts import Cohort
-from catlab.app.data.scores import INDICATIVE, ITEM_TYPES, UNINDICATIVE, Counts, Floats, Mask
+from catlab.app.data.scores import Counts, Floats
 from catlab.app.design.analysis import Analysis
-from catlab.app.papers.broker.criteria import accuracy_in, changes
+from catlab.app.papers.broker.criteria import INDICATIVE, UNINDICATIVE, accuracy_in, changes
 from catlab.app.papers.broker.permutation import Alternative, sign_flip_test
+from catlab.models.scoring import ITEM_TYPES, Mask
 
 Members = Mapping[str, Mask]
 
@@ -26,7 +27,7 @@ DIRECTIONS = {"improved": 1, "level": 0, "worsened": -1}
 
 
 def tested_blocks(cohort: Cohort, settings: Analysis) -> Counts:
-    """The block in which each person is compared with chance."""
+    """Gives the block in which each person is compared with chance."""
     if cohort.schedule.regime == "semi-supervised":
         return cohort.schedule.last_taught
     supervised = cohort.schedule.regime == "supervised"
@@ -35,6 +36,7 @@ def tested_blocks(cohort: Cohort, settings: Analysis) -> Counts:
 
 
 def chance_tests(cohort: Cohort, members: Members, settings: Analysis) -> pd.DataFrame:
+    """Tests each group's accuracy on each type of item against chance."""
     accuracy = accuracy_in(cohort, tested_blocks(cohort, settings))
     rows = [
         {**row, "accuracy": values.mean(), **_tested(values - cohort.scores.chance, alternative)}
@@ -44,14 +46,14 @@ def chance_tests(cohort: Cohort, members: Members, settings: Analysis) -> pd.Dat
 
 
 def fast_learners_gap(cohort: Cohort, fast: Mask, settings: Analysis) -> tuple[float, float] | None:
-    """How much better fast learners do on unindicative items, and its one-sided p."""
+    """Gives how much better fast learners do on unindicative items, and its one-sided p."""
     accuracy = accuracy_in(cohort, tested_blocks(cohort, settings))[fast]
     gaps = _known(accuracy[:, UNINDICATIVE] - accuracy[:, INDICATIVE])
     return (gaps.mean(), sign_flip_test(gaps, "greater").p) if len(gaps) else None
 
 
 def change_tests(cohort: Cohort, members: Members) -> pd.DataFrame:
-    """The paper tests the direction of each person's change; `p_of_mean` weighs its size too."""
+    """Tests the direction of people's change, as the paper does, and in `p_of_mean` its size."""
     rows = [
         {
             **row,

@@ -7,35 +7,27 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from catlab.app.data.cohorts import Cohort
-from catlab.app.data.scores import ITEM_TYPES
 from catlab.app.design.analysis import Analysis
 from catlab.app.papers.broker.comparisons import DIRECTIONS, Members
 from catlab.app.papers.broker.criteria import GROUPS
 from catlab.app.papers.broker.published import DIRECTION_PERCENTS
-from catlab.app.report.drawing import (
-    STYLES,
-    accuracy_by_items,
-    draw_curve,
-    frame_cohort,
-    legend_below,
-    panels,
-)
+from catlab.app.report.drawing import draw_curves, frame_scores, legend_below, panels, style_of
 from catlab.app.report.plotting import BLACK, GREY
+from catlab.models.scoring import ITEM_TYPES
 
 BAR_WIDTH = 0.38
 
 
 def draw_group_curves(cohort: Cohort, members: Members, settings: Analysis, figure: Figure) -> None:
-    blocks = cohort.scores.blocks
-    final = blocks[cohort.schedule.final]
+    """Draws Fig. 5: each group's learning curves, with its criteria."""
+    final = cohort.scores.blocks[cohort.schedule.final]
     axes_of_groups = panels(figure, len(members), columns=len(members))
     for axes, (group, belongs) in zip(axes_of_groups, members.items(), strict=True):
-        frame_cohort(axes, cohort)
+        frame_scores(axes, cohort.scores)
         _title(axes, group, belongs.sum())
         if not belongs.any():
             continue
-        for items, accuracy in accuracy_by_items(cohort).items():
-            draw_curve(axes, blocks, accuracy[belongs], items)
+        draw_curves(axes, cohort.scores, belongs)
         levels = {"other": [], "non-conformant": [settings.above_percent, settings.below_percent]}
         for percent in levels.get(group, [settings.above_percent]):
             span = [final[0] - 0.5, final[-1] + 0.5]
@@ -44,6 +36,7 @@ def draw_group_curves(cohort: Cohort, members: Members, settings: Analysis, figu
 
 
 def draw_directions(changes: pd.DataFrame, with_published: bool, figure: Figure) -> None:
+    """Draws Fig. 6: how many of each group improved, stayed level or worsened."""
     for axes, group in zip(panels(figure, len(GROUPS), ylabel="People"), GROUPS, strict=True):
         rows = changes[changes["group"] == group].set_index("items")
         _title(axes, group, rows["people"].max() if len(rows) else 0)
@@ -51,9 +44,8 @@ def draw_directions(changes: pd.DataFrame, with_published: bool, figure: Figure)
             places = np.arange(len(DIRECTIONS)) + (index - 0.5) * BAR_WIDTH
             if items in rows.index:
                 shares = [rows[direction][items] for direction in DIRECTIONS]
-                axes.bar(
-                    places, shares, BAR_WIDTH, color=STYLES[items]["color"], label=f"{items} items"
-                )
+                colour = style_of(items)["color"]
+                axes.bar(places, shares, BAR_WIDTH, color=colour, label=f"{items} items")
             if with_published:
                 published = np.divide(DIRECTION_PERCENTS[group][index], 100)
                 axes.plot(places, published, "D", color=BLACK, mfc="white", label="published")

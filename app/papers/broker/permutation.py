@@ -8,14 +8,13 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import gammaln
+from scipy import stats
 
 Alternative = Literal["greater", "less", "two-sided"]
 
 MAX_DENOMINATOR = 10_000
 MAX_SUMS = 2_000_000
 MAX_EXACT_STEPS = 2_000_000_000
-MAX_ENUMERATED = 16
 RESAMPLES = 19_999
 SIGNS_AT_ONCE = 2_000_000
 # Smaller p-values are given as this, so that arithmetic stays clear of slow subnormal floats.
@@ -31,19 +30,24 @@ class Result:
 
 def sign_flip_test(differences: ArrayLike, alternative: Alternative) -> Result:
     """Tests whether the mean is above, below or other than zero. Accuracies are fractions with
-    small denominators, for which the test is exact even with thousands of people."""
+    small denominators, for which the test is exact even with thousands of people, where
+    SciPy's would sample."""
     values = np.sort(np.asarray(differences, dtype=float))
-    steps = _whole_steps(values)
-    exact = steps is not None or len(values) <= MAX_ENUMERATED
-    if steps is not None:
-        less, greater = _tails_by_convolution(steps)
-    else:
-        sums = _all_sums(values) if exact else _sampled_sums(values)
-        # Equal sums may differ in their last digits.
-        observed, slack = values.sum(), 1e-12 * np.abs(values).sum()
-        less, greater = np.mean(sums <= observed + slack), np.mean(sums >= observed - slack)
+    if (steps := _whole_steps(values)) is None:
+        sampled = stats.permutation_test(
+            # A zero changes no sum, and SciPy needs two values.
+            (np.append(values, 0) if len(values) < 2 else values,),
+            lambda signed, axis: signed.sum(axis).round(10),  # equal sums must stay equal
+            permutation_type="samples",
+            n_resamples=RESAMPLES,
+            batch=max(1, SIGNS_AT_ONCE // len(values)),
+            alternative=alternative,
+            rng=0,
+        )
+        return Result(float(sampled.pvalue), 2 ** len(values) <= RESAMPLES)
+    less, greater = _tails_by_convolution(steps)
     p = {"less": less, "greater": greater, "two-sided": 2 * min(less, greater)}[alternative]
-    return Result(float(np.clip(p, SMALLEST_P, 1)), exact)
+    return Result(float(np.clip(p, SMALLEST_P, 1)), exact=True)
 
 
 def _whole_steps(values: NDArray[np.float64]) -> Counter[int] | None:
@@ -66,33 +70,11 @@ def _tails_by_convolution(steps: Counter[int]) -> tuple[float, float]:
     """The sum of the positive steps is a weighted sum of binomials, one for each size of step."""
     chances = np.ones(1)
     for size in sorted({abs(step) for step in steps}):
-        heads = _fair_binomial(steps[size] + steps[-size])
+        tosses = steps[size] + steps[-size]
+        heads = np.maximum(stats.binom.pmf(np.arange(tosses + 1), tosses, 0.5), NEGLIGIBLE)
         wider = np.zeros(len(chances) + size * (len(heads) - 1))
         for start in range(min(size, len(chances))):
             wider[start::size] = np.convolve(chances[start::size], heads)
         chances = np.where(wider < NEGLIGIBLE, 0, wider)
     observed = sum(step * count for step, count in steps.items() if step > 0)
     return chances[: observed + 1].sum(), chances[observed:].sum()
-
-
-def _fair_binomial(tosses: int) -> NDArray[np.float64]:
-    log_factorials = gammaln(np.arange(tosses + 1) + 1)
-    logs = log_factorials[-1] - log_factorials - log_factorials[::-1] - tosses * math.log(2)
-    return np.exp(np.maximum(logs, math.log(NEGLIGIBLE)))
-
-
-def _all_sums(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    sums = np.zeros(1)
-    for value in values:
-        sums = np.concatenate([sums + value, sums - value])
-    return sums
-
-
-def _sampled_sums(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Includes the observed sum, which keeps the test valid and p above zero."""
-    rng, batch = np.random.default_rng(0), max(1, SIGNS_AT_ONCE // len(values))
-    sums = [np.array([values.sum()])]
-    for start in range(0, RESAMPLES, batch):
-        kept = rng.integers(2, size=(min(batch, RESAMPLES - start), len(values)), dtype=bool)
-        sums.append(2 * (kept @ values) - values.sum())
-    return np.concatenate(sums)

@@ -43,9 +43,10 @@ DIRECTION_PERCENTS = {
 
 
 def is_comparable(cohort: Cohort, settings: Analysis) -> bool:
-    """Whether the cohort has the paper's blocks, feedback schedule and criteria."""
+    """Says whether the cohort has the paper's blocks, feedback schedule and criteria."""
     scores, schedule = cohort.scores, cohort.schedule
-    free = {"stricter", "alpha", "last_block"}
+    free = {"stricter", "alpha", "last_block", "papers", "item_factors"}
+    untaught = scores.answered.sum(axis=2) - scores.taught
     taught_blocks = {"unsupervised": 0, "semi-supervised": 3, "supervised": 10}[schedule.regime]
     return (
         settings.model_dump(exclude=free) == Analysis().model_dump(exclude=free)
@@ -53,5 +54,5 @@ def is_comparable(cohort: Cohort, settings: Analysis) -> bool:
         and schedule.final == slice(6, 10)
         and bool((np.median(scores.shown[:, :10], axis=0) == (10, 6)).all())
         and (schedule.regime != "semi-supervised" or schedule.common_last_taught == 2)
-        and np.median((scores.answered - scores.taught)[:, :taught_blocks].sum(axis=1)) <= 1
+        and np.median(untaught[:, :taught_blocks].sum(axis=1)) <= 1
     )

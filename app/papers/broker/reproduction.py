@@ -7,13 +7,14 @@ import matplotlib.figure
 import numpy as np
 import pandas as pd
 
-from catlab.app.data.scores import ITEM_TYPES, Counts
+from catlab.app.data.scores import Counts
 from catlab.app.design import load_study
 from catlab.app.fitting.schedules import courses_of
 from catlab.app.progress import show_progress
-from catlab.app.report.drawing import STYLES, frame_accuracy, legend_below, panels
+from catlab.app.report.drawing import frame_accuracy, legend_below, panels, style_of
 from catlab.app.report.section import Figure, Section, Table, format_percent
 from catlab.models.curves import PANELS, Curves, predicted_curves
+from catlab.models.scoring import ITEM_TYPES
 
 TITLE = "Bröker, Love & Dayan: when unsupervised training helps or hurts"
 SOURCE = None
@@ -23,6 +24,7 @@ PEOPLE_A_LIST = 250
 
 
 def reproduce(source: Path | None, seed: int) -> list[Section]:
+    """Simulates Fig. 3 from each model, on the built-in lists."""
     plans = [course.plan for course in courses_of(load_study("supervised"))]
     rng = np.random.default_rng(seed)
     return [
@@ -58,7 +60,7 @@ def _section(model: str, curves: dict[str, Curves], lists: int) -> Section:
 
 
 def predictions(curves: dict[str, Curves]) -> pd.DataFrame:
-    """Those of the figure's caption. Blocks 3 and 9 have the same make-up."""
+    """Checks the predictions of the figure's caption. Blocks 3 and 9 have the same make-up."""
     alone, fast, slow, fast_semi, slow_semi = (curves[panel].indicative for panel in PANELS)
     checks = {
         "Unindicative items end above chance in every panel": all(
@@ -87,5 +89,5 @@ def _draw(curves: dict[str, Curves], figure: matplotlib.figure.Figure) -> None:
         axes.set_title(f"({letter}) {panel.capitalize()}")
         for items in ITEM_TYPES:
             accuracy = getattr(curves[panel], items)
-            axes.plot(blocks, accuracy, label=f"{items} items", clip_on=False, **STYLES[items])
+            axes.plot(blocks, accuracy, label=f"{items} items", clip_on=False, **style_of(items))
     legend_below(figure)

@@ -1,1 +1,4 @@
 """Canini & Griffiths: transfer learning with the hierarchical Dirichlet process."""
+
+ANALYSES = ("transfer", "sharing")
+FITTING = ("sharing",)

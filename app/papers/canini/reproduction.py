@@ -44,13 +44,14 @@ ALPHA_CHOICES = {f"{ALPHA} = 0.0001": (0.0001,), f"{ALPHA} inferred": overlappin
 
 
 def reproduce(source: Path | None, seed: int) -> list[Section]:
+    """Simulates the exclusive or, and overlapping categories from a table or a generated world."""
     rng = np.random.default_rng(seed)
     world = read_world(source) if source else overlapping.generate_world(rng)
     return [_xor_section(seed), _overlap_section(world, source, rng)]
 
 
 def xor_lists(seed: int, count: int) -> dict[str, list[Trials]]:
-    """The study's kind of list, with only the four features that vary."""
+    """Makes the study's kind of list, with only the four features that vary."""
     lists: dict[str, list[Trials]] = {name: [] for name in CONDITIONS}
     for condition in CONDITIONS:
         family = Figures.model_validate({"xor": condition, "sampled_lists": count})
@@ -66,7 +67,8 @@ def xor_lists(seed: int, count: int) -> dict[str, list[Trials]]:
 
 
 def xor_accuracy(process: Process, lists: list[Trials], seed: int) -> Doubles:
-    """(lists, rounds, trials). Given one seed, conditions differ by no chance of the sampler's."""
+    """Gives the model's accuracy, as (lists, rounds, trials). Given one seed, conditions differ by
+    no chance of the sampler's."""
     rng = np.random.default_rng(seed)
     densities = (densities_ahead(process, trials, PARTICLES_FOR_MEANS, rng) for trials in lists)
     choices = (choice_probabilities(each, BETA) for each in densities)
@@ -122,7 +124,7 @@ def _xor_section(seed: int) -> Section:
 def overlap_curves(
     world: overlapping.World, rng: np.random.Generator, sequences: int = SEQUENCES
 ) -> pd.DataFrame:
-    """All see the same sequences, each model with the settings that suit it best."""
+    """Teaches each model the same sequences, under the settings that suit it best."""
     seeds = rng.integers(2**32, size=sequences)
     cases = list(product(ALPHA_CHOICES, {SHARED: overlapping.GAMMAS, UNSHARED: (inf,)}.items()))
     frames = []
@@ -138,7 +140,7 @@ def overlap_curves(
 
 
 def steps_led_by_sharing(curves: pd.DataFrame) -> pd.DataFrame:
-    """For each setting and measure, on how many steps the model with sharing is ahead."""
+    """Counts, for each setting and measure, the steps on which the model with sharing is ahead."""
     by_model = curves.set_index(["model", "setting", "members_shown"])[MEASURES]
     ahead = pd.DataFrame(by_model.xs(SHARED) > by_model.xs(UNSHARED))
     return ahead.groupby("setting", sort=False).sum()

@@ -1,12 +1,13 @@
 """Do people share clusters between rounds? The HDP of Canini & Griffiths, with and without."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from catlab.app.data.dataset import Dataset
-from catlab.app.fitting.sequences import sequences_of
+from catlab.app.fitting.sequences import NoFeaturesError, sequences_of
 from catlab.app.papers.canini import transfer
 from catlab.app.papers.canini.rounds import ROW_HEIGHT_IN, draw_rounds, mean_curves
 from catlab.app.progress import show_progress
@@ -28,22 +29,18 @@ SOURCES = {"hdp": "HDP with sharing", "hdp-unshared": "HDP without sharing"}
 LEAST_PEOPLE = 10
 Densities = dict[tuple[Process, bytes, bytes], Doubles]
 
-
 applies = transfer.applies
 
 
 def sections(dataset: Dataset) -> list[Section]:
-    rows, accuracy, chance = transfer.scored_rounds(dataset)
-    revealed = rows[rows["revealed"].astype(str).str.lower() == "true"]
-    return [_section(revealed, accuracy, chance)]
-
-
-def _section(revealed: pd.DataFrame, accuracy: pd.DataFrame, chance: float) -> Section:
+    """Compares the HDP with and without sharing, by how well each predicts people held out."""
     name, title = "transfer-models", "Are clusters shared between rounds?"
+    rows, accuracy, chance = transfer.scored_rounds(dataset)
     try:
-        sequences = sequences_of(revealed)
-    except ModelError as error:
-        return Section(name, title, [f"The HDP cannot be fitted: {error}."])
+        found = sequences_of(replace(dataset, tasks={"reveal": rows}), "reveal")
+    except (ModelError, NoFeaturesError) as error:
+        return [Section(name, title, [f"The HDP cannot be fitted: {str(error).rstrip('.')}."])]
+    sequences = {who: found[who] for who in accuracy["participant"].unique()}
     everyone, known = list(sequences.values()), Densities()
     held_out, curves = pd.DataFrame({"participant": list(sequences)}), []
     for model, source in SOURCES.items():
@@ -66,7 +63,7 @@ def _section(revealed: pd.DataFrame, accuracy: pd.DataFrame, chance: float) -> S
         height_in=0.8 + len(SOURCES) * ROW_HEIGHT_IN,
     )
     table = Table(name, "The held-out log probability of each person's responses.", held_out)
-    return Section(name, title, prose, [table], [figure])
+    return [Section(name, title, prose, [table], [figure])]
 
 
 def _describe_sharing(difference: pd.Series) -> str:

@@ -5,9 +5,8 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.stats import ttest_ind
 
 from catlab.app.data.dataset import Dataset
 from catlab.app.papers.canini.rounds import draw_rounds, mean_curves
@@ -16,6 +15,7 @@ from catlab.app.wording import people
 
 
 def applies(dataset: Dataset) -> bool:
+    """Says whether anyone usable did the reveal task."""
     return _task(dataset) is not None
 
 
@@ -27,12 +27,13 @@ def _task(dataset: Dataset) -> str | None:
 
 
 def sections(dataset: Dataset) -> list[Section]:
+    """Compares the conditions' accuracy in each round."""
     _, accuracy, chance = scored_rounds(dataset)
     return [_people_section(accuracy, chance, dataset)]
 
 
 def scored_rounds(dataset: Dataset) -> tuple[pd.DataFrame, pd.DataFrame, float]:
-    """Usable people's rows in order, their accuracy on each trial, and chance."""
+    """Gives usable people's rows in order, their accuracy on each trial, and chance."""
     rows = dataset.usable(_task(dataset) or "").astype({"participant": str, "round": int})
     rows = rows.sort_values(["participant", "trial"], kind="stable")
     condition_of = dataset.participants.set_index("participant")["condition"].astype(str)
@@ -86,23 +87,18 @@ def _people_section(accuracy: pd.DataFrame, chance: float, dataset: Dataset) -> 
 def _differences(scores: pd.Series, alpha: float) -> Iterator[dict[str, Any]]:
     for number, in_round in scores.groupby("round"):
         for (first, a), (second, b) in combinations(in_round.groupby("condition"), 2):
-            sizes = np.array([len(a), len(b)])
-            variances = np.array([a.var(), b.var()]) / sizes
-            if not variances.sum() > 0:  # one person, or no spread
+            if not a.var() + b.var() > 0:  # one person, or no spread
                 continue
-            freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-            difference, error = a.mean() - b.mean(), np.sqrt(variances.sum())
-            margin = -stdtrit(freedom, alpha / 2) * error
+            test = ttest_ind(a, b, equal_var=False)
             yield {
                 "round": number,
                 "condition": first,
                 "against": second,
-                "difference": difference,
-                "low": difference - margin,
-                "high": difference + margin,
-                "t": difference / error,
-                "df": freedom,
-                "p": 2 * stdtr(freedom, -abs(difference / error)),
+                "difference": a.mean() - b.mean(),
+                **test.confidence_interval(1 - alpha)._asdict(),
+                "t": test.statistic,
+                "df": test.df,
+                "p": test.pvalue,
             }
 
 

@@ -1,1 +1,3 @@
 """Jensen & Altschul: two perils of binary categorization."""
+
+ANALYSES = ("guessing", "matching")

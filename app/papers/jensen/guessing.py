@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 import matplotlib.figure
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.special import stdtrit
 
-from catlab.app.data.cohorts import SCORED_COLUMNS, cohorts_of, has_accuracy
-from catlab.app.data.dataset import TRIAL_TASK, Dataset
-from catlab.app.data.scores import Counts, blocks_of, score, share
-from catlab.app.report.drawing import legend_below, panels, shortened
+from catlab.app.data.cohorts import cohorts_of, has_accuracy, scores_of
+from catlab.app.data.dataset import Dataset
+from catlab.app.data.scores import Counts, Scores, proportion
+from catlab.app.report.drawing import legend_below, panels, percent_by_count, shortened
 from catlab.app.report.plotting import BLUE, GREY, SHADE, SKY
 from catlab.app.report.section import Figure, Section, Table, format_percent
 from catlab.models.guessing import known_share
@@ -43,16 +42,13 @@ class Tally(NamedTuple):
     remapped: bool
 
 
-def applies(dataset: Dataset) -> bool:
-    return has_accuracy(dataset)
+applies = has_accuracy
 
 
 def sections(dataset: Dataset) -> list[Section]:
-    rows = dataset.tasks[TRIAL_TASK]
-    rows = rows[[name for name in SCORED_COLUMNS if name in rows]].assign(block=blocks_of(rows))
-    rows = rows[rows["category"].notna()]
+    """Splits each cohort's accuracy into what was known and what was guessed."""
     tallies = {
-        cohort.label or "all": _tally(rows[rows["participant"].isin(cohort.scores.people)])
+        cohort.label or "all": _tally(scores_of(dataset, cohort.scores.people, "category"))
         for cohort in cohorts_of(dataset)
     }
     tallies = {name: tally for name, tally in tallies.items() if tally.counts.shape[-1] > 1}
@@ -84,26 +80,20 @@ def sections(dataset: Dataset) -> list[Section]:
     return [Section("guessing", "Known, or a lucky guess?", prose, [table], [figure])]
 
 
-def _tally(trials: pd.DataFrame) -> Tally:
-    block, blocks = pd.factorize(trials["block"], sort=True)
-    category, categories = pd.factorize(trials["category"])
-    # Scored as in the other analyses, with each category of each block as a block of its own.
-    scores = score(trials.assign(block=block * len(categories) + category))
-    counts = np.zeros((3, len(scores.people), len(blocks) * len(categories)), dtype=np.int64)
-    counts[..., scores.blocks] = (
-        scores.correct.sum(axis=2),
-        scores.answered,
-        scores.shown.sum(axis=2),
-    )
-    apart = counts.reshape(3, len(scores.people), len(blocks), len(categories))
-    return Tally(np.asarray(blocks), scores.categories, apart, not scores.taught.any(axis=1).all())
+def _tally(scores: Scores) -> Tally:
+    """Of the people, blocks and categories that have any trial with a true category."""
+    people, blocks, categories = (scores.shown.any(axis) for axis in ((1, 2), (0, 2), (0, 1)))
+    counts = np.array([scores.correct, scores.answered, scores.shown])
+    counts = counts[:, people][:, :, blocks][..., categories]
+    remapped = not scores.taught.any(axis=1).all()
+    return Tally(scores.blocks[blocks], scores.categories, counts, remapped)
 
 
 def _split(counts: Counts, options: int) -> pd.DataFrame:
     """A row for each person, or block, of the counts. `known` is not yet clipped at 0, since
     clipping each person would raise the mean."""
     correct, answered, shown = counts
-    balanced = pd.DataFrame(share(correct, answered)).mean(axis=1)
+    balanced = pd.DataFrame(proportion(correct, answered)).mean(axis=1)
     answered_share = answered.sum(axis=1) / shown.sum(axis=1)
     return pd.DataFrame(
         {
@@ -144,6 +134,5 @@ def _draw(figure: matplotlib.figure.Figure, curves: dict[str, pd.DataFrame]) -> 
             bottom = bottom + parts[part].to_numpy()
         axes.set(xlabel="Block", ylim=(0, 1), title=shortened(condition) if grid[1:] else "")
         axes.set_xlim(parts.index.min() - 0.6, parts.index.max() + 0.6)
-        axes.xaxis.set_major_locator(MaxNLocator(11, integer=True, min_n_ticks=1))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        percent_by_count(axes)
     legend_below(figure)

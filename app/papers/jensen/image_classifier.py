@@ -3,17 +3,15 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-import matplotlib.axes
 import matplotlib.figure
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 from PIL import Image
 
 from catlab.app.errors import InputError
 from catlab.app.papers.jensen.labelled_images import Labelled
 from catlab.app.progress import show_progress
-from catlab.app.report.drawing import shortened
+from catlab.app.report.drawing import percent_by_count, shortened
 from catlab.app.report.plotting import BLACK, BLUE, GREY, MARKERS, PALETTE, VERMILION
 from catlab.app.report.section import Figure, Section, Table, format_percent, state_p
 from catlab.models import ModelError
@@ -22,9 +20,12 @@ from catlab.models.guessing.bag_of_features import CLUSTERS, ImageSet, Outcome, 
 
 MOST_CATEGORIES = 10
 ALPHA = 0.05
+LIMITS = (-0.02, 1.02)  # of an axis of accuracy
 
 
 def read_images(labelled: Sequence[Labelled], seed: int) -> ImageSet:
+    """Loads the images, and splits them into halves for training and test."""
+
     def loaded() -> Iterator[tuple[str, Image.Image]]:
         # No name holds the progress bar, so that it ends as soon as an image is refused.
         for category, load in show_progress(labelled, "Reading images", len(labelled)):
@@ -37,7 +38,7 @@ def read_images(labelled: Sequence[Labelled], seed: int) -> ImageSet:
 
 
 def verdict_section(images: ImageSet, outcome: Outcome) -> Section:
-    """`outcome` is that of the classifier for all the categories."""
+    """Says whether the classifier for all the categories beats chance."""
     count, p = len(images.names), outcome.p_value(np.random.default_rng(images.seed))
     known = float(known_share(outcome.accuracy, count))
     verdict = (
@@ -67,6 +68,7 @@ def verdict_section(images: ImageSet, outcome: Outcome) -> Section:
 
 
 def simulation_sections(images: ImageSet, outcome: Outcome) -> list[Section]:
+    """Runs the paper's two simulations: adding categories, and guessing in a matching test."""
     return [_added_categories(images), _lucky_guesses(images, outcome)]
 
 
@@ -124,18 +126,11 @@ def _lucky_guesses(images: ImageSet, outcome: Outcome) -> Section:
     return Section("lucky-guesses", "The benefit of guessing", prose, [table], [figure])
 
 
-def _percent_axes(figure: matplotlib.figure.Figure, **labels: str) -> matplotlib.axes.Axes:
-    axes = figure.subplots()
-    axes.set(ylim=(-0.02, 1.02), **labels)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    return axes
-
-
 def _draw_added(
     accuracies: pd.DataFrame, names: Sequence[str], figure: matplotlib.figure.Figure
 ) -> None:
-    axes = _percent_axes(figure, xlabel="Categories trained", ylabel="Accuracy")
+    axes = figure.add_subplot(xlabel="Categories trained", ylabel="Accuracy", ylim=LIMITS)
+    percent_by_count(axes)
     colours = PALETTE[:6]
     for category in range(len(names)):
         colour, marker = colours[category % len(colours)], MARKERS[category % len(MARKERS)]
@@ -147,7 +142,8 @@ def _draw_added(
 
 
 def _draw_matching(frame: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
-    axes = _percent_axes(figure, xlabel="Items in the test", ylabel="Tests wholly right")
+    axes = figure.add_subplot(xlabel="Items in the test", ylabel="Tests wholly right", ylim=LIMITS)
+    percent_by_count(axes)
     sets = frame.set_index("items").groupby("categories")
     for (name, rows), colour, marker in zip(sets, (BLUE, VERMILION), MARKERS, strict=False):
         for column, line in (("without_guessing", "-"), ("with_guessing", "--")):

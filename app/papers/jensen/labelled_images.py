@@ -26,7 +26,7 @@ Labelled = tuple[str, Callable[[], Image.Image]]
 
 
 def images_in_folder(folder: Path) -> list[Labelled]:
-    """Hidden files, and those that are not named as images, are passed over."""
+    """Lists the images in each category's sub-folder, passing over hidden and other files."""
     suffixes = {suffix for suffix, kind in Image.registered_extensions().items() if kind in FORMATS}
     found = []
     for path in folder.glob("[!.]*/**/[!.]*"):
@@ -61,7 +61,7 @@ def _design(study: str, data: Path) -> Design:
 
 
 def images_of_study(study: str, condition: str | None, data: Path) -> list[Labelled]:
-    """A sample of the images that one condition shows, as participants see them."""
+    """Samples the images that one condition shows, as participants see them."""
     design = _design(study, data)
     names = list(dict.fromkeys(cell.condition for cell in design.cells))
     cells = [cell for cell in design.cells if cell.condition == (condition or names[0])]

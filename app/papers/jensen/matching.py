@@ -28,10 +28,12 @@ EXPLANATION = (
 
 
 def applies(dataset: Dataset) -> bool:
+    """Says whether anyone usable did a matching test."""
     return dataset.has("match")
 
 
 def sections(dataset: Dataset) -> list[Section]:
+    """Sets people's matching scores against those of guessing."""
     rows = dataset.usable("match").astype(
         {"correct": int, "test_size": int, "category": str, "condition": str, "participant": str}
     )

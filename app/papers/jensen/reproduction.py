@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from catlab.app.papers.jensen import image_classifier as giveaways
+from catlab.app.papers.jensen import image_classifier
 from catlab.app.papers.jensen.labelled_images import Labelled, images_in_folder
 from catlab.app.report.section import Section
 from catlab.stimuli.patterns import Patterns
@@ -19,8 +19,9 @@ SIDE_PX = 128
 
 
 def reproduce(source: Path | None, seed: int) -> list[Section]:
+    """Runs the classifier and both simulations, on a folder of images or on generated tiles."""
     labelled = images_in_folder(source) if source else generated_images(CATEGORIES, IMAGES_EACH)
-    images = giveaways.read_images(labelled, seed)
+    images = image_classifier.read_images(labelled, seed)
     outcome = images.classify()
     origin = (
         f"The images are those in {source.name}."
@@ -28,13 +29,13 @@ def reproduce(source: Path | None, seed: int) -> list[Section]:
         else "The paper used the photographs of Caltech-101. These images are catlab's generated "
         "tiles, so the curves can agree with the paper's in shape, but not in value."
     )
-    verdict = giveaways.verdict_section(images, outcome)
+    verdict = image_classifier.verdict_section(images, outcome)
     first = replace(verdict, title="The classifier", prose=[origin, verdict.prose[0]])
-    return [first, *giveaways.simulation_sections(images, outcome)]
+    return [first, *image_classifier.simulation_sections(images, outcome)]
 
 
 def generated_images(categories: int, each: int) -> list[Labelled]:
-    """In a fixed random order, so that the first ten categories are not the ten easiest."""
+    """Generates tiles, in a fixed random order, lest the first ten categories be the easiest."""
     family = Patterns(
         category_count=categories,
         held_out=each,

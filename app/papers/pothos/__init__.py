@@ -1,1 +1,4 @@
 """Pothos & Chater: category learning without labels, by simplicity."""
+
+ANALYSES = ("sorting",)
+STIMULUS_ANALYSES = ("predicted_grouping",)

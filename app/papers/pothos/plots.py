@@ -20,7 +20,7 @@ SHARED_NAME_WITHIN = 0.32  # of the map's half-width
 
 
 def draw_matrix(axes: Axes, matrix: Matrix, labels: Labels, label: str, colours: str) -> None:
-    """Items are laid out group by group, and each group is boxed."""
+    """Draws a matrix of pairs, with the items laid out group by group and each group boxed."""
     groups = groups_of(labels)
     order = np.concatenate(groups)
     shown = np.where(np.eye(len(order)), np.nan, matrix)[np.ix_(order, order)]
@@ -39,6 +39,7 @@ def draw_matrix(axes: Axes, matrix: Matrix, labels: Labels, label: str, colours:
 def draw_sorts(
     figure: Figure, together: Matrix, predicted: Labels, counts: Sequence[tuple[Labels, int]]
 ) -> None:
+    """Draws how often items were put together, and the commonest sorts."""
     left, right = figure.subplots(1, 2)
     draw_matrix(left, 100 * together, predicted, "% of people", "cividis")
     left.set_title("Put in one group")
@@ -57,11 +58,12 @@ def draw_sorts(
 
 
 def draw_ratings(figure: Figure, ratings: Matrix, labels: Labels) -> None:
+    """Draws each pair's mean rating."""
     draw_matrix(figure.subplots(), ratings, labels, "Mean rating (1 is most alike)", "cividis_r")
 
 
 def draw_points(axes: Axes, points: Matrix, labels: Labels, near: float) -> None:
-    """Points within `near` of each other share one label, since a map may stack a whole group."""
+    """Draws items by group. Points within `near` share one label, since a map may stack them."""
     for number, group in enumerate(groups_of(labels)):
         style = number % len(PALETTE)
         axes.plot(*points[group].T, MARKERS[style], color=PALETTE[style], ms=6, alpha=0.8)
@@ -74,6 +76,7 @@ def draw_points(axes: Axes, points: Matrix, labels: Labels, near: float) -> None
 
 
 def draw_maps(figure: Figure, maps: Mapping[str, ItemMap], labels: Labels) -> None:
+    """Draws non-metric maps side by side."""
     panels = figure.subplots(1, len(maps), squeeze=False)[0]
     for axes, (title, (points, stress)) in zip(panels, maps.items(), strict=True):
         centred = points - (points.max(axis=0) + points.min(axis=0)) / 2

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from catlab.app.design import Study
 from catlab.app.design.phases.pictures import salient_features, spread_items
-from catlab.app.design.plans import build_design
+from catlab.app.design.plans import Design
 from catlab.app.papers.pothos.wording import PERCENT_GUIDE, describe_code
 from catlab.app.report.section import Section, Table
 from catlab.models.simplicity.code import MIN_ITEMS, Grouping, Matrix, describe, pair_ranks
@@ -20,16 +19,19 @@ from catlab.stimuli.family import Item
 MAX_ITEMS = 64
 # Adjusted Rand indices, from the highest down.
 VERDICTS = (
-    (0.8, "People would probably find these categories unaided."),
-    (0.3, "The unaided grouping matches the categories only in part."),
-    (-1, "The unaided grouping cuts across the categories: practice without feedback may mislead."),
+    (0.8, "People would probably find these categories untaught."),
+    (0.3, "That grouping matches the categories only in part."),
+    (
+        -1,
+        "That grouping cuts across the categories: practice without feedback may mislead.",
+    ),
 )
 
 
-def unaided_section(study: Study) -> Section:
-    """From the salient features of the items on each condition's first list."""
+def sections(design: Design) -> list[Section]:
+    """Predicts each condition's grouping from the salient features of its first list's items."""
     conditions: dict[str, list[Item]] = {}
-    for plan in build_design(study).plans:
+    for plan in design.plans:
         if plan.list == 1:
             shown = [item for trial in plan.trials for item in trial.items]
             shown.sort(key=lambda item: (*item.features.values(), item.id))
@@ -53,9 +55,9 @@ def unaided_section(study: Study) -> Section:
         rivals = _rivals(items, distances, grouping)
         prose.append(f"{opening}{describe_code(grouping)} {rivals or _agreement(items, grouping)}")
         if not rivals:
-            caption = f"{opening}The unaided groups, with their features and their categories."
-            tables.append(Table(f"unaided-groups-{number}", caption, _groups(items, grouping)))
-    return Section("unaided", "The grouping that the stimuli suggest", prose, tables)
+            caption = f"{opening}The predicted groups, with their features and their categories."
+            tables.append(Table(f"predicted-groups-{number}", caption, _groups(items, grouping)))
+    return [Section("predicted", "The grouping that the stimuli suggest", prose, tables)]
 
 
 def _rivals(items: Sequence[Item], distances: Matrix, grouping: Grouping) -> str:

@@ -12,11 +12,10 @@ import pandas as pd
 from catlab.app.design.phases.pictures import salient_features
 from catlab.app.design.phases.rate import POINTS
 from catlab.app.papers.pothos.plots import draw_points
-from catlab.app.papers.pothos.results import occasion_sections
-from catlab.app.papers.pothos.sessions import Occasion, Ratings, Sorts
+from catlab.app.papers.pothos.sessions import Ratings, SortingSession, Sorts
+from catlab.app.papers.pothos.sorting import session_sections
 from catlab.app.papers.pothos.wording import describe_code, spell_groups
-from catlab.app.report.registry import label_simulated
-from catlab.app.report.section import Figure, Section, Table, format_percent
+from catlab.app.report.section import Figure, Section, Table, format_percent, label_simulated
 from catlab.models.simplicity.code import Labels, describe
 from catlab.models.simplicity.dissimilarity import from_features
 from catlab.models.simplicity.observer import perceive, rate_distance, sort_items
@@ -37,9 +36,10 @@ SIMULATED = (
 
 
 def reproduce(source: Path | None, seed: int) -> list[Section]:
+    """Groups the eleven squares, and analyses simulated sorts and ratings of them."""
     rng = np.random.default_rng(seed)
     items = Squares().items(rng)
-    sorting, rating = map(label_simulated, occasion_sections(_simulate(items, rng)))
+    sorting, rating = map(label_simulated, session_sections(_simulate(items, rng)))
     sorting = replace(sorting, prose=[SIMULATED, *sorting.prose])
     return [_squares_section(items), sorting, rating]
 
@@ -77,7 +77,7 @@ def _draw(figure: matplotlib.figure.Figure, items: list[Item], labels: Labels) -
         axes.set_axis_off()
 
 
-def _simulate(items: list[Item], rng: np.random.Generator) -> Occasion:
+def _simulate(items: list[Item], rng: np.random.Generator) -> SortingSession:
     """One way of seeing the squares underlies both a person's sort and their ratings."""
     features, names = salient_features(items), [item.id for item in items]
     seen = {f"simulated-{number + 1:02}": perceive(features, rng) for number in range(PEOPLE)}
@@ -90,4 +90,4 @@ def _simulate(items: list[Item], rng: np.random.Generator) -> Occasion:
         ],
         columns=["participant", "first", "second", "rating"],
     )
-    return Occasion(Sorts(names, None, features, sorts), Ratings(names, ratings))
+    return SortingSession(Sorts(names, None, features, sorts), Ratings(names, ratings))

@@ -34,16 +34,16 @@ class Ratings:
 
 
 @dataclass(frozen=True)
-class Occasion:
+class SortingSession:
     sorts: Sorts | None
     ratings: Ratings | None
     suffix: str = ""  # for names, and
-    label: str = ""  # for titles, when a data set has several occasions
+    label: str = ""  # for titles, when a data set has several sessions
     left_out: int = 0  # people who had other items
 
 
-def occasions_of(dataset: Dataset) -> list[Occasion]:
-    """A person's first sort goes with their first ratings, the second with the second."""
+def sessions_of(dataset: Dataset) -> list[SortingSession]:
+    """Pools the sorts and ratings: a person's first sort with their first ratings, and so on."""
     found: dict[Any, dict[str, pd.DataFrame]] = {}
     for task, (item_columns, blocks) in TASKS.items():
         if dataset.has(task):
@@ -52,20 +52,20 @@ def occasions_of(dataset: Dataset) -> list[Occasion]:
             phase = (rows.groupby("participant")["block"].rank(method="dense") - 1) // blocks
             for key, part in rows.groupby(["condition", phase.astype(int)]):
                 found.setdefault(key, {})[task] = part
-    occasions = []
+    sessions = []
     repeated = any(phase for _, phase in found)
     for number, ((condition, phase), parts) in enumerate(sorted(found.items()), 1):
         kept = {task: _with_commonest_items(rows, TASKS[task][0]) for task, rows in parts.items()}
         label = f": {condition}" + (f", time {phase + 1}" if repeated else "")
-        occasions.append(
-            Occasion(
+        sessions.append(
+            SortingSession(
                 _sorts(kept["sort"]) if "sort" in kept else None,
                 _ratings(kept["rate"]) if "rate" in kept else None,
                 *((f"-{number}", label) if len(found) > 1 else ("", "")),
                 left_out=max(_people(parts[task]) - _people(kept[task]) for task in parts),
             )
         )
-    return occasions
+    return sessions
 
 
 def _people(rows: pd.DataFrame) -> int:

@@ -9,7 +9,7 @@ PERCENT_GUIDE = "The nearer to 100%, the less obvious a grouping; two large, cle
 
 
 def number_ranges(items: Iterable[int]) -> str:
-    """Items 0, 1, 2 and 6 are "1-3, 7"."""
+    """Writes items 0, 1, 2 and 6 as 1-3, 7."""
     runs: list[list[int]] = []
     for number in sorted(item + 1 for item in items):
         if runs and number == runs[-1][-1] + 1:
@@ -20,15 +20,17 @@ def number_ranges(items: Iterable[int]) -> str:
 
 
 def spell_groups(labels: Labels) -> str:
+    """Writes a grouping as its groups, each in brackets."""
     return " ".join(f"({number_ranges(group)})" for group in groups_of(labels))
 
 
 def describe_code(grouping: Grouping) -> str:
+    """Describes a grouping and its code length in words."""
     if len(grouping.groups) == 1:
-        return "No division into groups shortens the description of the likenesses."
+        return "No division into groups shortens the description of the dissimilarities."
     sizes = listed(str(len(group)) for group in grouping.groups)
     return (
         f"The simplest grouping has {len(grouping.groups)} groups, of {sizes} items. "
-        f"It describes the likenesses in {grouping.bits:,.0f} bits, which is "
+        f"It describes the dissimilarities in {grouping.bits:,.0f} bits, which is "
         f"{grouping.percent:.0f}% of the {grouping.raw_bits:,} needed without groups."
     )

@@ -1,6 +1,5 @@
 """What earlier experience do people learn as if they had? After Roark, Plaut & Holt."""
 
-from collections.abc import Mapping
 from functools import partial
 
 import matplotlib.figure
@@ -9,9 +8,8 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
 from catlab.app.data.dataset import TRIAL_TASK, Dataset
-from catlab.app.data.fitted import Fitted
 from catlab.app.data.tables.layout import feature_columns
-from catlab.app.fitting.sequences import MODEL_INPUTS, sequences_of
+from catlab.app.fitting.sequences import sequences_of
 from catlab.app.progress import show_progress
 from catlab.app.report.drawing import panels, shortened
 from catlab.app.report.plotting import BLACK, BLUE, GREY, PALETTE
@@ -19,7 +17,7 @@ from catlab.app.report.section import Figure, Section, Table, format_percent
 from catlab.models import ModelError
 from catlab.models.group.selection import compare_models
 from catlab.models.inference import fit
-from catlab.models.prior_experience import Diagnosis, diagnose
+from catlab.models.prior_experience import diagnose
 from catlab.models.prior_experience.pretraining import PRETRAININGS
 from catlab.models.trials import NONE
 
@@ -29,23 +27,25 @@ MAX_DRAWN_PEOPLE = 100  # a condition
 
 
 def applies(dataset: Dataset) -> bool:
-    """To stimuli on two scales, and to other two-feature studies that compare the autoencoder."""
+    """Says whether the stimuli have two features: two scales, or any two if the study names this
+    paper or compares the autoencoder."""
     if not dataset.has():
         return False
     rows = dataset.tasks[TRIAL_TASK]
     features = feature_columns(rows.columns)
     asked = (dataset.study and dataset.study.models.compare) or ()
     return len(features) == 2 and (
-        any(name.startswith("autoencoder") for name in asked)
+        "roark" in (dataset.settings.papers or ())
+        or any(name.startswith("autoencoder") for name in asked)
         or all(name.startswith("feature_") and rows[name].dtype.kind in "if" for name in features)
     )
 
 
 def sections(dataset: Dataset) -> list[Section]:
+    """Fits the autoencoder to each person, and compares its pre-trainings over the group."""
     features = feature_columns(dataset.tasks[TRIAL_TASK].columns)
-    rows = dataset.usable(columns=["participant", "indicative", *features, *MODEL_INPUTS])
     try:
-        evidence, posterior, accuracy = _fit_everyone(rows, dataset.fits)
+        evidence, posterior, accuracy = _fit_everyone(dataset)
     except ModelError as error:
         return [Section(NAME, TITLE, [f"The autoencoder cannot be fitted: {error}."])]
     condition_of = dataset.participants.set_index("participant")["condition"].astype(str)
@@ -58,7 +58,7 @@ def sections(dataset: Dataset) -> list[Section]:
         f"X is {x} and Y is {y}. Before learning the categories, an autoencoder has met stimuli in "
         "which they vary independently, rise together (positive), vary oppositely (negative), or "
         "in which only X or only Y varies. Each is fitted to each person, beside guessing.",
-        f"The commonest account is {best['pretraining']}, for an estimated {best['share']:.0%} of "
+        f"The commonest is {best['pretraining']}, for an estimated {best['share']:.0%} of "
         f"people ({best['share_low']:.0%} to {best['share_high']:.0%}). Several pre-trainings "
         "learn any one structure alike, so a group in several conditions tells more than a person.",
     ]
@@ -83,13 +83,12 @@ def sections(dataset: Dataset) -> list[Section]:
     return [Section(NAME, TITLE, prose, tables, figures)]
 
 
-def _fit_everyone(rows: pd.DataFrame, fits: Mapping[str, Fitted]) -> list[pd.DataFrame]:
+def _fit_everyone(dataset: Dataset) -> list[pd.DataFrame]:
     """Log evidence, posteriors and accuracy, each with a row a person."""
     evidence, posterior, accuracy = {}, {}, {}
-    sequences = sequences_of(rows)
+    sequences = sequences_of(dataset)
     for who, trials in show_progress(sequences.items(), "Fitting the autoencoder", len(sequences)):
-        stored = fits[who].pretraining if who in fits else None
-        diagnosis = diagnose(trials) if stored is None else Diagnosis(*stored)
+        diagnosis = diagnose(trials)
         scored = (trials.response != NONE) & (trials.category != NONE)
         observed = (trials.response == trials.category)[scored].mean() if scored.any() else np.nan
         evidence[who] = [*diagnosis.log_evidence, fit("guess", trials).log_evidence]

@@ -31,6 +31,7 @@ PLANE = Coding(tuple(Feature(f"feature_{name}", low=-1, high=1) for name in "xy"
 
 
 def reproduce(source: Path | None, seed: int) -> list[Section]:
+    """Trains networks on each category structure after each pre-training."""
     seeds = show_progress(range(seed, seed + SEEDS), "Training networks", SEEDS)
     accuracy = np.array([accuracy_table(each) for each in seeds])
     mean = pd.DataFrame(accuracy.mean(axis=0), PRETRAININGS, STRUCTURES)
@@ -80,7 +81,7 @@ def reproduce(source: Path | None, seed: int) -> list[Section]:
 
 
 def accuracy_table(seed: int) -> Doubles:
-    """(pre-trainings, structures), for one set of networks."""
+    """Gives one set of networks' accuracy, as (pre-trainings, structures)."""
     model, rng = Autoencoder("autoencoder", Signal.NOTHING), np.random.default_rng(seed)
     model.seed = seed
     # With these values, the probability of a response is its output unit's activity.

@@ -2,18 +2,19 @@
 
 from catlab.app.data.cohorts import cohorts_of
 from catlab.app.data.dataset import Dataset
+from catlab.app.report.models.alignment import alignment_section
+from catlab.app.report.models.comparison import comparison_section, predictive_section
+from catlab.app.report.models.forecasts import forecast_section
 from catlab.app.report.section import Section
 
 
 def applies(dataset: Dataset) -> bool:
+    """Says whether anyone has been fitted."""
     return bool(dataset.fits)
 
 
 def sections(dataset: Dataset) -> list[Section]:
-    from catlab.app.report.models.alignment import alignment_section
-    from catlab.app.report.models.comparison import comparison_section, predictive_section
-    from catlab.app.report.models.forecasts import forecast_section
-
+    """Compares the models, then gives each cohort's predictive curves, alignment and forecasts."""
     of_cohorts = (
         make(dataset, cohort)
         for cohort in cohorts_of(dataset)

@@ -1,8 +1,7 @@
 """Which models describe the group, and how well."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
 
 import matplotlib.figure
@@ -11,13 +10,12 @@ from matplotlib.ticker import PercentFormatter
 
 from catlab.app.data.cohorts import Cohort, cohorts_of
 from catlab.app.data.dataset import TRIAL_TASK, Dataset
-from catlab.app.data.fitted import Fitted
 from catlab.app.fitting.group_tables import comparison_table, curve_table
-from catlab.app.report.drawing import STYLES, frame_cohort, legend_below, panels
+from catlab.app.report.drawing import frame_scores, legend_below, panels, style_of
 from catlab.app.report.plotting import BLUE
 from catlab.app.report.section import Figure, Section, Table, format_percent
 from catlab.app.wording import people
-from catlab.models.group.predictive import AVERAGE, Curves
+from catlab.models.group.predictive import AVERAGE
 
 DECISIVE = 0.95
 MODELS_DRAWN = 2
@@ -34,15 +32,9 @@ FORMATS = {
 }
 
 
-def compare(fits: Mapping[str, Fitted]) -> pd.DataFrame:
-    """Versions of a study may list different models; those that everyone has are compared."""
-    wide = pd.DataFrame.from_dict({who: fit.log_evidence for who, fit in fits.items()}, "index")
-    wide = wide.dropna(axis=1).rename_axis("participant").reset_index()
-    return comparison_table(wide.melt("participant", var_name="model", value_name="log_evidence"))
-
-
 def comparison_section(dataset: Dataset) -> Section:
-    standings = compare(dataset.fits)
+    """Compares the models over everyone, and in each cohort."""
+    standings = comparison_table(dataset.fits)
     if standings.empty:
         text = "The study's versions list no model in common, so none can be compared."
         return Section("models", "Model comparison", [text])
@@ -53,7 +45,7 @@ def comparison_section(dataset: Dataset) -> Section:
     )
     tables = [Table("model-comparison", caption, shown, FORMATS)]
     if parts := {
-        cohort.label: compare(fits)[shown.columns]
+        cohort.label: comparison_table(fits)[shown.columns]
         for cohort in cohorts_of(dataset)
         if cohort.label and (fits := dataset.fits_of(cohort.scores.people))
     }:
@@ -85,7 +77,7 @@ def _prose(dataset: Dataset, standings: pd.DataFrame) -> Iterator[str]:
             )
             + f" (protected exceedance probability {sure:.2f})."
         )
-    verdicts = Counter(fit.verdict for fit in dataset.fits.values())
+    verdicts = Counter(fit["verdict"]["kind"] for fit in dataset.fits.values())
     findings = (VERDICTS[kind].format(f"{count:,}") for kind, count in verdicts.most_common())
     yield f"Person by person: {'; '.join(findings)}."
     if dataset.fits_due:
@@ -111,11 +103,11 @@ def _draw_standings(standings: pd.DataFrame, figure: matplotlib.figure.Figure) -
 
 
 def predictive_section(dataset: Dataset, cohort: Cohort) -> Section:
+    """Sets a cohort's learning curves against those that its fitted models reproduce."""
     fits = dataset.fits_of(cohort.scores.people)
-    models = [AVERAGE, *compare(fits)["model"][:MODELS_DRAWN]]
-    curves = [Curves(**fit.curves) for fit in fits.values()]
-    curves = [replace(own, mean={name: own.mean[name] for name in models}) for own in curves]
-    table = curve_table([""] * len(curves), curves).drop(columns="condition")
+    models = [AVERAGE, *comparison_table(fits)["model"][:MODELS_DRAWN]]
+    table = curve_table([""] * len(fits), [fit["curves"] for fit in fits.values()])
+    table = pd.concat(table[table["model"] == name] for name in models).drop(columns="condition")
     average = table[table["model"] == AVERAGE]
     inside = average["observed"].between(average["predicted_low"], average["predicted_high"])
     prose = [
@@ -144,10 +136,10 @@ def predictive_section(dataset: Dataset, cohort: Cohort) -> Section:
 def _draw_predictive(cohort: Cohort, table: pd.DataFrame, figure: matplotlib.figure.Figure) -> None:
     by_model = table.groupby("model", sort=False)
     for axes, (model, own) in zip(panels(figure, len(by_model)), by_model, strict=True):
-        frame_cohort(axes, cohort)
+        frame_scores(axes, cohort.scores)
         axes.set_title("Average of models" if model == AVERAGE else str(model))
         for items, rows in own.groupby("items"):
-            style, blocks = STYLES[str(items)], rows["block"]
+            style, blocks = style_of(str(items)), rows["block"]
             low, high = rows["predicted_low"], rows["predicted_high"]
             axes.fill_between(blocks, low, high, color=style["color"], alpha=0.18, linewidth=0)
             axes.plot(blocks, rows["predicted"], color=style["color"], linewidth=1)

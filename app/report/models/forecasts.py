@@ -6,6 +6,7 @@ import matplotlib.figure
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
+from scipy.stats import mannwhitneyu
 
 from catlab.app.data.cohorts import Cohort
 from catlab.app.data.dataset import Dataset
@@ -19,10 +20,11 @@ MAX_VECTOR_POINTS = 1000
 
 
 def forecast_section(dataset: Dataset, cohort: Cohort) -> Section | None:
+    """Sets the forecasts made at withdrawal against how people ended."""
     forecasts = pd.DataFrame(
-        dict(fit.forecast)
+        fit["forecast"]
         for fit in dataset.fits_of(cohort.scores.people).values()
-        if fit.forecast and fit.forecast["observed"] is not None
+        if fit["forecast"] and fit["forecast"]["observed"] is not None
     )
     if forecasts.empty:
         return None
@@ -45,16 +47,13 @@ def forecast_section(dataset: Dataset, cohort: Cohort) -> Section | None:
     return Section(figure.name, title, [_prose(forecasts)], [table], [figure])
 
 
-def area_under_curve(scores: pd.Series, happened: pd.Series) -> float:
-    """The chance that a case which happened outscores one that did not; ties count half."""
-    hits, misses = happened.sum(), (~happened).sum()
-    return float((scores.rank()[happened].sum() - hits * (hits + 1) / 2) / (hits * misses))
-
-
 def _prose(forecasts: pd.DataFrame) -> str:
     chance, ended = forecasts["ends_aligned"], forecasts["ended_aligned"]
     covered = forecasts["observed"].between(forecasts["accuracy_low"], forecasts["accuracy_high"])
-    ranked = f"an AUC of {area_under_curve(chance, ended):.2f} and " if ended.nunique() > 1 else ""
+    ranked = ""
+    if pairs := ended.sum() * (~ended).sum():
+        wins = mannwhitneyu(chance[ended], chance[~ended], method="asymptotic").statistic
+        ranked = f"an AUC of {wins / pairs:.2f} and "
     return (
         "Each forecast uses only the trials up to the withdrawal of feedback. To end aligned is to "
         f"be above {ALIGNED_ACCURACY:.0%} on {forecasts['items'].iloc[0]} items in the last four "

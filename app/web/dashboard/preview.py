@@ -29,6 +29,7 @@ ROWS_A_PAGE = 200
 
 @blueprint.get("/studies/<name>/stimuli")
 def stimuli(name: str) -> str:
+    """Shows a page of a condition's stimuli."""
     return _stimuli_page(study_or_404(name), [])
 
 
@@ -51,7 +52,7 @@ def _stimuli_page(study: StoredStudy, problems: list[tuple[str, str]]) -> str:
         conditions=list(cells),
         categories=categories,
         category=category,
-        unaided=ask_for_summary(db, study, "stimuli"),
+        predicted=ask_for_summary(db, study, "stimuli"),
         problems=problems,
         shown=wanted[page.rows],
         page=page,
@@ -61,6 +62,7 @@ def _stimuli_page(study: StoredStudy, problems: list[tuple[str, str]]) -> str:
 @blueprint.post("/studies/<name>/stimuli")
 @body_limit(MAX_UPLOAD_BYTES)
 def replace_images(name: str) -> ResponseReturnValue:
+    """Imports uploaded images, and saves a new version of the study with them."""
     study = study_or_404(name)
     source = source_or_404(study)
     try:
@@ -79,6 +81,7 @@ def replace_images(name: str) -> ResponseReturnValue:
 
 @blueprint.get("/studies/<name>/lists")
 def lists(name: str) -> str:
+    """Shows a page of one trial list."""
     study = study_or_404(name)
     design = design_of(current_lab().db, study.version_id)
     several = len(design.study.conditions) > 1
@@ -105,6 +108,7 @@ def lists(name: str) -> str:
 
 @blueprint.get("/studies/<name>/lists/<kind>.csv")
 def download_lists(name: str, kind: str) -> Response:
+    """Sends every list of one task as CSV."""
     from catlab.app.data.tables.writing import write_table  # pandas would slow every start
 
     design = design_of(current_lab().db, study_or_404(name).version_id)

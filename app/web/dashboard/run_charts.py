@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from catlab.app.data.played import labelled_trials, right_answers
+from catlab.app.data.played import labelled_trials
 from catlab.app.design.phases.base import StoredRecord
 from catlab.app.design.plans import Cell
 from catlab.app.store.fits import Fit
 from catlab.app.web.dashboard.charts import Chart, Point
+from catlab.models.scoring import item_types, right_keys
 from catlab.models.trials import NONE, Trials
 
-Mask = NDArray[np.bool_]
 WIDE = 1180
 
 
@@ -32,15 +32,15 @@ class RunCharts:
 def run_charts(
     cell: Cell, records: Sequence[StoredRecord], live: Fit | None, full: Fit | None
 ) -> RunCharts | None:
-    """None until a timed trial has been played."""
-    account = full.result if full else None
-    trials = labelled_trials(cell, records, account["categories"] if account else ())
+    """Draws a run's charts. None until a timed trial has been played."""
+    summary = full.result if full else None
+    trials = labelled_trials(cell, records, summary["categories"] if summary else ())
     if trials is None:
         return None
-    right = right_answers(trials)
+    right = right_keys(trials, trials.response[: trials.played, None])[:, 0]
     accuracy = _accuracy_by_block(trials, right)
     band = live.result["alignment"] if live and live.result else None
-    predicted = np.array(account["predictions"]) if account else None
+    predicted = np.array(summary["predictions"]) if summary else None
     return RunCharts(
         accuracy=accuracy,
         chose_keys=trials.chose_mapping,
@@ -51,17 +51,11 @@ def run_charts(
     )
 
 
-def _item_types(trials: Trials) -> dict[str, Mask]:
-    if not trials.indicative.any():
-        return {"all": np.ones(len(trials), bool)}
-    return {"unindicative": ~trials.indicative, "indicative": trials.indicative}
-
-
 def _accuracy_by_block(trials: Trials, right: NDArray[np.int32]) -> dict[str, dict[int, float]]:
     played = slice(trials.played)
     correct, block = trials.response[played] == right, trials.block[played]
     accuracy = {}
-    for name, of_type in _item_types(trials).items():
+    for name, of_type in item_types(trials).items():
         scored = of_type[played] & (right != NONE)
         if blocks := np.unique(block[scored]).tolist():
             accuracy[name] = {b: float(correct[scored & (block == b)].mean()) for b in blocks}
@@ -73,7 +67,7 @@ def _chart(
 ) -> Chart:
     """An empty chart, shaded over the blocks that had feedback. `x` is where each trial lies."""
     chart = Chart(int(x[0]), int(x[-1]), x_label, y_label, **options)
-    shown = np.flatnonzero(trials.feedback[: trials.played] != NONE)
+    shown = np.flatnonzero(trials.taught[: trials.played])
     taught = np.isin(trials.block, trials.block[shown])
     for is_taught, stretch in groupby(range(len(trials)), key=taught.__getitem__):
         if is_taught:
@@ -89,9 +83,10 @@ def _by_trial(values: Sequence[float]) -> list[Point]:
 def _curves(trials: Trials, accuracy: Mapping[str, Mapping[int, float]], chance: float) -> Chart:
     chart = _chart(trials, trials.block, "Block", "Accuracy")
     chart.line("chance", [(chart.first - 0.5, chance), (chart.last + 0.5, chance)], "Chance")
-    for name, by_block in accuracy.items():
-        chart.line(name, list(by_block.items()), f"{name.capitalize()} items")
-        chart.dots(name, list(by_block.items()))
+    for level, name in enumerate(item_types(trials)):
+        points = list(accuracy.get(name, {}).items())
+        chart.line(f"level-{level}", points, f"{name.capitalize()} items")
+        chart.dots(f"level-{level}", points)
     return chart
 
 
@@ -111,13 +106,14 @@ def _predictions(trials: Trials, right: NDArray[np.int32], predicted: NDArray[np
         right = np.zeros_like(right)
     x = np.arange(1, len(trials) + 1)
     chart = _chart(trials, x, "Trial", y_label, width=WIDE, rug_labels=rug_labels)
-    for name, of_type in _item_types(trials).items():
+    for level, (name, of_type) in enumerate(item_types(trials).items()):
+        style = f"level-{level}"
         scored = np.flatnonzero(of_type[: trials.played] & (right != NONE)).tolist()
         points = [(t + 1, float(predicted[t, right[t]])) for t in scored if t < len(predicted)]
-        chart.line(f"{name} thin", points, f"{name.capitalize()} items")
-        chart.dots(f"{name} thin", points)
+        chart.line(f"{style} thin", points, f"{name.capitalize()} items")
+        chart.dots(f"{style} thin", points)
         answered = [t for t in scored if trials.response[t] != NONE]
-        chart.rug(name, [(t + 1, bool(trials.response[t] == right[t])) for t in answered])
+        chart.rug(style, [(t + 1, bool(trials.response[t] == right[t])) for t in answered])
     return chart
 
 

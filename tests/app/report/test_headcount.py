@@ -12,7 +12,7 @@ from catlab.app.data.export import Contents, export_folder
 from catlab.app.data.from_files import load_dataset
 from catlab.app.data.from_store import dataset_from_store
 from catlab.app.jobs.summaries import build_due_summary
-from catlab.app.report.registry import analyse
+from catlab.app.papers.analyses import analyse
 from catlab.app.store import monitoring
 from catlab.app.store.erasure import erase_person
 from catlab.app.store.runs import overrule

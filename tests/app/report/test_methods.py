@@ -1,12 +1,15 @@
 """Methods says what the player does."""
 
+from dataclasses import replace
+
 import pytest
 
 from catlab.app.data.export import Contents, export_folder
 from catlab.app.data.from_store import dataset_from_store
-from catlab.app.design import parse_study
+from catlab.app.design import load_study, parse_study
+from catlab.app.design.plans import Design, build_design
+from catlab.app.papers.analyses import analyse
 from catlab.app.report.procedure import describe_study
-from catlab.app.report.registry import analyse
 from tests.support.dashboard import fit_everything
 from tests.support.exports import read_exported, run_command, take_part
 from tests.support.learners import prose_of
@@ -34,8 +37,25 @@ NONE_TAUGHT = [{"kind": "categorize", "blocks": 2, "feedback_share": 0.01}]
     ],
 )
 def test_the_procedure_is_the_players(name, changes, true, false):
-    text = describe_study(parse_study(study_source(name, **changes)))
+    text = describe_study(build_design(parse_study(study_source(name, **changes))))
     assert true in text and false not in text
+
+
+def test_methods_say_how_conditions_differ():
+    text = describe_study(build_design(load_study("rb-ii")))
+    assert text.count("stimuli were of the family") == 1
+    assert "differed in the setting 'structure', which was ii-positive, ii-negative" in text
+
+
+def test_methods_describe_the_lists_that_were_stored_not_those_of_today(lab, client):
+    study = add_study(lab, study_source(phases=blocks(1)))
+    Participant(client).begin().complete()
+    dataset = dataset_from_store(lab.db, study)
+    [(version, design)] = dataset.designs.items()
+    plans = [plan.model_copy(update={"trials": plan.trials[:9]}) for plan in design.plans]
+    stored = Design(study=design.study, plans=plans, text=design.text)
+    text = prose_of(analyse(replace(dataset, designs={version: stored}), ["methods"]))
+    assert "1 block of 9 trials" in text
 
 
 def report_of(lab, study, *names):

@@ -6,21 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from xml.etree import ElementTree
 
-import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
+from catlab.app.data.cohorts import cohorts_of
 from catlab.app.data.from_store import dataset_from_store
 from catlab.app.data.tables.writing import write_table
-from catlab.app.design import load_study
-from catlab.app.papers.broker import reproduction as broker
-from catlab.app.papers.broker.people import participant_table
-from catlab.app.papers.roark import pretraining
-from catlab.app.report.files import write_analysis
-from catlab.app.report.models.forecasts import area_under_curve
-from catlab.app.report.procedure import describe_study
-from catlab.app.report.registry import analyse
+from catlab.app.papers.analyses import analyse, participant_table, write_analysis
+from catlab.app.report.models.forecasts import forecast_section
 from catlab.app.store.runs import overrule
 from tests.support.dashboard import fall_silent, fit_everything
 from tests.support.exports import check_psych_ds, read_exported, run_command, take_part
@@ -84,20 +77,6 @@ def test_an_export_gives_the_dashboards_numbers(lab, client, tmp_path):
             base64.b64encode((report / "figures" / f"{figure.name}.svg").read_bytes()).decode()
             in html
         )
-
-
-def test_prior_experience_is_the_same_from_stored_fits_as_from_new_ones(lab, client, monkeypatch):
-    study = add_study(lab, study_source(phases=blocks(2, 1), models={"compare": ["autoencoder"]}))
-    for seed in range(2):
-        overrule(lab.db, take_part(client, seed=seed).run, True, "looked fine", "test")
-    fit_everything(lab)
-    dataset = dataset_from_store(lab.db, study)
-    refitted = tables_of(analyse(replace(dataset, fits={}), ["pretraining"]))
-    monkeypatch.delattr(pretraining, "diagnose")
-    stored = tables_of(analyse(dataset, ["pretraining"]))
-    assert len(stored) == 3
-    for name, frame in refitted.items():
-        pd.testing.assert_frame_equal(stored[name], frame)
 
 
 def test_methods_give_the_real_settings_exclusions_and_timing(lab, client):
@@ -174,25 +153,13 @@ def test_an_exported_study_cannot_have_a_file_run(lab, client, tmp_path, monkeyp
     assert not (tmp_path / "ran").exists()
 
 
-def test_the_auc_agrees_with_scipy():
-    rng = np.random.default_rng(0)
-    scores, happened = pd.Series(rng.integers(5, size=40)), pd.Series(rng.random(40) < 0.4)
-    u = stats.mannwhitneyu(scores[happened], scores[~happened]).statistic
-    assert area_under_curve(scores, happened) == pytest.approx(
-        u / happened.sum() / (~happened).sum()
-    )
-
-
-def test_figure_3_is_reproduced_by_both_models(tmp_path):
-    run_command("reproduce", "broker", "--out", tmp_path)
-    for model in broker.MODELS:
-        assert pd.read_csv(tmp_path / f"tables/predictions-{model}.csv")["holds"].all()
-        assert "simulated" in (tmp_path / f"figures/figure-3-{model}.svg").read_text()
-    refusal = run_command("reproduce", "broker", "--input", tmp_path, "--out", tmp_path, fails=True)
-    assert "takes no --input" in refusal
-
-
-def test_methods_say_how_conditions_differ():
-    text = describe_study(load_study("rb-ii"))
-    assert text.count("stimuli were of the family") == 1
-    assert "differed in the setting 'structure', which was ii-positive, ii-negative" in text
+def test_the_auc_is_the_share_of_pairs_in_the_right_order_with_ties_as_halves():
+    outcomes = [(0.9, 1), (0.5, 1), (0.5, 0), (0.1, 0), (0.7, 0)]
+    dataset = dataset_of(*(person(f"p{n}", [(9, 5)] * 4) for n in range(5)))
+    same = {"items": "all", "accuracy": 0.5, "accuracy_low": 0, "accuracy_high": 1}
+    fits = {
+        f"p{n}": {"forecast": same | {"ends_aligned": chance, "observed": observed}}
+        for n, (chance, observed) in enumerate(outcomes)
+    }
+    section = forecast_section(replace(dataset, fits=fits), *cohorts_of(dataset))
+    assert f"an AUC of {4.5 / 6:.2f} and" in section.prose[0]

@@ -6,8 +6,7 @@ import pytest
 from scipy import stats
 
 from catlab.app.design import StudyError, parse_study
-from catlab.app.papers.broker.people import participant_table
-from catlab.app.report.registry import analyse
+from catlab.app.papers.analyses import analyse, participant_table
 from tests.support.learners import dataset_of, ending, person, prose_of, tables_of
 from tests.support.studies import study_source
 

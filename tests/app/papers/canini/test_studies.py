@@ -11,10 +11,10 @@ from catlab.app.design import load_study
 from catlab.app.errors import InputError
 from catlab.app.fitting.schedules import courses_of
 from catlab.app.jobs.summaries import build_due_summary
+from catlab.app.papers.analyses import analyse
 from catlab.app.papers.canini import reproduction as canini
 from catlab.app.papers.canini.items import read_world
 from catlab.app.papers.roark import reproduction as roark
-from catlab.app.report.registry import WITHOUT_FITTING, analyse
 from catlab.models.hdp.sharing import account_for
 from tests.support.dashboard import Admin
 from tests.support.exports import check_psych_ds, read_exported, run_command, take_part
@@ -114,7 +114,7 @@ def test_a_bare_table_on_two_scales_is_diagnosed_without_its_true_categories():
     assert analyse(dataset, ["transfer"]) == []
     [section] = analyse(dataset, ["pretraining"])
     assert section.tables[-1].frame.loc[0, "y"] < 0.001
-    assert section.name not in (each.name for each in analyse(dataset, WITHOUT_FITTING))
+    assert section.name not in (each.name for each in analyse(dataset, fitting=False))
 
 
 def test_categories_come_from_their_columns_or_else_from_features(tmp_path):

@@ -11,13 +11,12 @@ from catlab.app.data.from_files import load_dataset
 from catlab.app.data.from_store import dataset_from_store
 from catlab.app.data.from_table import dataset_from_tables
 from catlab.app.design import load_study
+from catlab.app.design.plans import build_design
 from catlab.app.fitting.simulated_runs import simulate_run
 from catlab.app.jobs.summaries import build_due_summary
-from catlab.app.papers.jensen import guessing, matching
+from catlab.app.papers.analyses import analyse, analyse_stimuli
 from catlab.app.papers.pothos import reproduction as pothos
 from catlab.app.papers.pothos import sorting
-from catlab.app.papers.pothos.predicted_grouping import unaided_section
-from catlab.app.report.registry import analyse
 from tests.support.dashboard import Admin
 from tests.support.participant import Participant
 from tests.support.studies import add_study, study_source
@@ -46,22 +45,6 @@ def sort_rows(*sorts, block=1, items="abcdef", first_person=0):
     )
 
 
-def known_and_guessed(categories, *people):
-    rows = pd.DataFrame(
-        {
-            "participant": f"p{n}",
-            "category": true,
-            "feedback": true,
-            "response": given.strip() or None,
-        }
-        for n, responses in enumerate(people)
-        for true, given in zip(categories, responses, strict=True)
-    ).assign(excluded=False)
-    return tables(guessing.sections(dataset_from_tables({"categorize": rows})))[
-        "known-and-guessed"
-    ].iloc[0]
-
-
 @pytest.mark.parametrize(
     ("study", "changes", "names", "titles"),
     [
@@ -81,8 +64,9 @@ def test_a_study_has_its_own_analysis_in_dashboard_report_and_export(
     take_part(client, study, 4)
     take_part(client, study, 1, technical_problem=True)
     # The analyses that all studies share have their own tests, and would take most of the time.
-    own = {name: f"catlab.app.report.{name}" for name in names}
-    monkeypatch.setattr("catlab.app.report.registry.ANALYSES", own)
+    monkeypatch.setattr(
+        "catlab.app.report.registry.in_order", lambda own: {name: own[name] for name in names}
+    )
 
     admin, path = Admin(app), f"/admin/studies/{study}/analysis"
     admin.page(path)
@@ -141,47 +125,11 @@ def test_one_person_who_finds_everything_alike_is_no_error():
         assert all(figure.render() for figure in section.figures)
 
 
-def test_seventy_percent_correct_is_forty_percent_known():
-    row = known_and_guessed("A" * 10 + "B" * 10, "AAAAAAABBB" + "BBBBBBBAAA")
-    assert row[["accuracy", "known", "lucky", "wrong"]].tolist() == pytest.approx(
-        [0.7, 0.4, 0.3, 0.3]
-    )
-
-
-def test_a_liking_for_the_commoner_category_is_not_knowledge():
-    row = known_and_guessed("AAAAAAAABB", "AAAAAAAAAA")
-    assert (row["accuracy"], row["known"]) == (0.8, 0)
-
-
-def test_missing_answers_are_not_guesses():
-    row = known_and_guessed("ABCABC", "ABC   ")
-    assert row[["known", "lucky", "wrong", "unanswered"]].tolist() == [0.5, 0, 0, 0.5]
-
-
-def test_guessers_above_and_below_chance_cancel():
-    assert known_and_guessed("AABB", "AABA", "ABAA")["known"] == 0
-
-
-def test_random_matchers_are_reported_at_chance():
-    rng = np.random.default_rng(0)
-    rows = pd.DataFrame(
-        {"participant": f"p{n % 50}", "trial": n, "category": true, "correct": true == given}
-        for n in range(3000)
-        for true, given in enumerate(rng.permutation(3))
-    ).assign(condition="c", block=1, test_size=3)
-    overall = tables(matching.sections(dataset_from_tables({"match": rows})))["matching-overall"]
-    [row] = overall.to_dict("records")
-    assert row["chance"] == 1 / 6
-    assert row["all_right"] == pytest.approx(1 / 6, abs=0.02)
-    assert row["known"] < 0.02
-    assert row["p"] > 0.05
-
-
 @pytest.mark.parametrize(
     ("study", "verdict"), [("free-sort", "find these categories"), ("supervised", "cuts across")]
 )
-def test_the_unaided_grouping_is_set_against_the_categories(study, verdict):
-    assert verdict in unaided_section(load_study(study)).prose[1]
+def test_the_predicted_grouping_is_set_against_the_categories(study, verdict):
+    assert verdict in analyse_stimuli(build_design(load_study(study)))[0].prose[1]
 
 
 def test_the_reproduction_finds_the_papers_grouping():
