@@ -107,8 +107,7 @@ def _describe(table: Table, id_column: str) -> dict[int, dict[str, Any]]:
     categories = _categories(table)
     for key in table.headers:
         if key in (id_column, "category") or key.startswith(FEATURE_PREFIXES):
-            broken = table.cells[key].str.contains(r"[\x00-\x1f]")
-            table.refuse(broken, key, "holds a line break, tab or other control character.")
+            table.refuse_control_characters(key)
     features, subtle = _features(table, "feature_"), _features(table, "subtle_")
     if not features:
         raise InputError(

@@ -43,9 +43,9 @@ def read_labels(
     if layout.feedback_when:
         shown = table.booleans(column_key(layout.feedback_when)).fillna(False)
         labels.loc[~shown, ["feedback", "ruled_out"]] = None
+    _check(table, roles, labels, named)
     if "feedback" in roles and "feedback" not in layout.columns:
         _refuse_verdicts(table, roles["feedback"], labels)
-    _check(table, roles, labels, named)
     _note_below_chance(labels, people, notes)
     return labels if {"correct", "ruled_out"} & roles.keys() else labels.drop(columns="ruled_out")
 
@@ -60,18 +60,16 @@ def _translated(
     # PsychoPy writes None for no key, but it may also be the name of a category.
     missing = MISSING_WORDS - ({"none"} & set(map(fold, cells["category"].unique())))
     meanings = {fold(text): text for text in reversed(seen)} | named | dict.fromkeys(missing)
-    groups = map_values(
-        table.filled(column_key(layout.keys_by)) if layout.keys_by else people, fold
-    )
+    groups = table.filled(column_key(layout.keys_by)) if layout.keys_by else people
+    groups = map_values(groups, fold)
     mappings = _key_mappings(layout, set(groups.unique()))
     labels = cells.copy()
     for group, rows in cells.groupby(groups.where(groups.isin(mappings), "")):
         keys = mappings[str(group)]
+        # A category column may hold the right key; yet a category named like a key keeps its name.
+        as_label = {key: label for key, label in keys.items() if key not in named}
         for role in LABEL_ROLES:
-            # A category column may hold the right key; yet a category named like a key stays.
-            own = meanings | {
-                key: keys[key] for key in keys if role == "response" or key not in named
-            }
+            own = meanings | (keys if role == "response" else as_label)
             labels.loc[rows.index, role] = map_values(map_values(rows[role], fold), own.get)
     return labels
 
@@ -85,7 +83,7 @@ def _key_mappings(layout: Layout, groups: set[str]) -> dict[str, dict[str, str]]
             mappings.setdefault(fold(group.strip()), {})[fold(key)] = label
     for group in filter(None, mappings):
         if group not in groups:
-            raise InputError(f"--key names {group}, but no {layout.keys_by or 'participant'} is.")
+            raise InputError(f"--key names {group}, which is no {layout.keys_by or 'participant'}.")
         if lacking := set(layout.keys.values()) - set(mappings[group].values()):
             raise InputError(f"--key gives {group} their own keys, but none for {min(lacking)}.")
     return mappings
@@ -94,7 +92,7 @@ def _key_mappings(layout: Layout, groups: set[str]) -> dict[str, dict[str, str]]
 def _from_verdicts(
     table: Table, column: str, labels: pd.DataFrame, named: set[str]
 ) -> pd.DataFrame:
-    """ "Right" teaches the answer. "Wrong" teaches the other of two, or else rules one out."""
+    """Right teaches the answer given. Wrong teaches the other of two, or else rules one out."""
     told, response = table.booleans(column, VERDICTS), labels["response"]
     right, wrong = told.fillna(False), ~told.fillna(True)
     table.refuse(right & response.isna(), column, "says right, but there is no response.")
@@ -122,13 +120,16 @@ def _refuse_verdicts(table: Table, column: str, labels: pd.DataFrame) -> None:
 def _check(table: Table, roles: dict[str, str], labels: pd.DataFrame, named: set[str]) -> None:
     category, feedback, response = (set(labels[role].dropna()) for role in LABEL_ROLES[:3])
     if (category or named) and "feedback" in roles:
+        # If a category is never taught or chosen, a label of its own is likely its second name.
+        chosen = response if category <= feedback | response else set()
         table.refuse(
-            labels["feedback"].isin(feedback - category - response - named),
+            labels["feedback"].isin(feedback - category - chosen - named),
             roles["feedback"],
             f"is not a category. Feedback is the label that was taught. {USE_CORRECT} If the "
             'column says whether it was shown, use --feedback-when and --feedback "".',
         )
-    taught = category | feedback | named
+    # With --correct the feedback is made of responses, so it cannot vouch for them.
+    taught = category | named | (set() if (category or named) and "correct" in roles else feedback)
     table.refuse(
         labels["response"].isin(response - taught) & (len(taught) > 1),
         roles["response"],
@@ -145,9 +146,7 @@ def _check(table: Table, roles: dict[str, str], labels: pd.DataFrame, named: set
 
 def _note_below_chance(labels: pd.DataFrame, people: pd.Series, notes: list[str]) -> None:
     # Only where there was feedback: without any, people choose which key means which category.
-    rows = labels[
-        labels["response"].notna() & labels[["feedback", "ruled_out"]].notna().any(axis=1)
-    ]
+    rows = labels.dropna(subset="response").dropna(subset=["feedback", "ruled_out"], how="all")
     truth = rows["category"].where(rows["category"].notna(), rows["feedback"])
     right = (rows["response"] == truth).groupby(people, sort=False).agg(["sum", "count"])
     low = right[bdtr(right["sum"], right["count"], 1 / max(truth.nunique(), 2)) < BELOW_CHANCE_P]

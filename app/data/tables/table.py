@@ -88,6 +88,11 @@ class Table:
         near = labels.isin(names[bare.duplicated() & (bare != "")])
         self.refuse(near, column, "is nearly another category. Spell both alike.")
 
+    def refuse_control_characters(self, column: str) -> None:
+        """Refuse a name with an unseen character, which would make it another name."""
+        broken = map_values(self.cells[column], lambda text: min(text, default=" ") < " ", bool)
+        self.refuse(broken, column, "holds a line break, tab or other control character.")
+
     def only(self, rows: pd.Series) -> "Table":
         """The rows that are marked true."""
         return replace(self, cells=self.cells[rows.fillna(False).astype(bool)])

@@ -152,6 +152,7 @@ def _participants(table: Table, roles: dict[str, str], layout: Layout) -> pd.Ser
     if column not in table.headers:
         return pd.Series("1", index=table.cells.index, dtype=object)
     ids = table.filled(column)
+    table.refuse_control_characters(column)
     usual = {text.casefold(): text for text in ids.value_counts().index[::-1]}
     problem = "differs from another participant only in letter case. Spell them alike, or apart."
     table.refuse(~ids.isin(usual.values()), column, problem)

@@ -5,6 +5,7 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import lru_cache
+from io import TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -30,7 +31,7 @@ def write_table(
     names = list(chain(*first) if columns is None else columns)
     field = lru_cache(10_000, typed=True)(lambda value: guard(spell(value)))
     count, is_ascii = -1, True
-    with TemporaryFile("w+", encoding="utf-8", errors="replace", newline="") as spool:
+    with TextIOWrapper(TemporaryFile(), "utf-8", errors="replace", newline="") as spool:
         plain = csv.writer(spool, lineterminator="\n")
         quoted = csv.writer(spool, lineterminator="\n", quoting=csv.QUOTE_ALL)
         for values in chain([names], _records(chain(first, parts), names)):

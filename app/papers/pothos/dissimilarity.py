@@ -44,12 +44,10 @@ def read_dissimilarity(
     named = {role: column for role, column in columns.items() if column}
     table = _with_our_names(read_table(path, None, (*COLUMNS, *named.values()), MAX_BYTES), named)
     kind = kind or _recognise(table)
-    for option, needs in (
-        ("--rescale" * rescale, "features"),
-        (alike and "--most-alike", "ratings"),
-    ):
-        if option and kind != needs:
-            raise InputError(f"{option} is for {needs}, and {table.name} holds {kind}.")
+    if rescale and kind != "features":
+        raise InputError(f"--rescale is for features, and {table.name} holds {kind}.")
+    if alike and kind != "ratings":
+        raise InputError(f"--most-alike is for ratings, and {table.name} holds {kind}.")
     if kind == "features":
         items, matrix, source = _features(table, rescale)
     elif kind in ("sorts", "ratings"):
@@ -69,10 +67,13 @@ def read_dissimilarity(
 def _with_our_names(table: Table, named: dict[str, str]) -> Table:
     roles = {column_key(column): role for role, column in named.items()}
     table.require(*roles)
-    for role, pattern in (("item", "item|stimulus"), ("participant", ALIASES["participant"])):
-        found = sorted(key for key in table.headers if re.fullmatch(pattern, key))
-        if role not in named and len(found) in (1, 2 if role == "item" else 1):
-            roles.setdefault(found[0], role)
+    first = next(iter(table.headers))
+    if "item" not in {*named, *table.headers}:
+        roles.setdefault("stimulus", "item")
+    if "participant" not in {*named, *table.headers} and re.fullmatch(
+        ALIASES["participant"], first
+    ):
+        roles.setdefault(first, "participant")
     kept = [key for key in table.headers if key in roles or key not in roles.values()]
     headers = {roles.get(key, key): table.headers[key] for key in kept}
     return replace(table, cells=table.cells[kept].set_axis(list(headers), axis=1), headers=headers)
@@ -151,9 +152,8 @@ def _sorts(table: Table) -> Reading:
     """Two items' dissimilarity is the share who parted them, of those who sorted both."""
     groups = _groups(table)
     check_item_count(groups.shape[1])
-    names = pd.Series(groups.fillna("").to_numpy().ravel())
-    codes = pd.factorize(map_values(names, fold))[0].reshape(groups.shape)
-    placed = ~is_missing(names).to_numpy().reshape(groups.shape)
+    placed = groups.notna().to_numpy()
+    codes = pd.factorize(groups.to_numpy().ravel())[0].reshape(groups.shape)
     together = sum(np.equal.outer(sort, sort) for sort in np.where(placed, codes, np.nan))
     both = placed.T.astype(float) @ placed
     source = f"{len(groups)} sorts"
@@ -169,21 +169,32 @@ def _groups(table: Table) -> pd.DataFrame:
         rows = pd.DataFrame({column: table.filled(column) for column in (*sort, "item")})
         table.refuse(rows.duplicated(), "item", "is sorted twice by this participant.")
         check_item_count(rows["item"].nunique())
-        groups = table.cells.pivot(index=sort, columns="item", values="group")
+        rows = rows.join(_group_names(table, ["group"]))
+        groups = rows.pivot(index=sort, columns="item", values="group")
         return groups.set_axis(groups.index.get_level_values(0))
     column, (names, others) = _name_column(table)[0], _row_names(table)
-    labels = [table.headers[key] for key in others if key != "excluded"]
-    groups = table.cells[[key for key in others if key != "excluded"]].set_axis(labels, axis=1)
+    others = [key for key in others if key != "excluded"]
+    labels = [table.headers[key] for key in others]
+    for key in others:
+        if is_missing(table.cells[key]).mean() > 1 / 2:
+            raise InputError(f"{table.name}: column {key} is mostly empty. Remove it.")
+    if column == "participant":
+        return _group_names(table, others).set_axis(names).set_axis(labels, axis=1)
     numbered = [all(text[-1].isdigit() for text in texts) for texts in (names, labels)]
-    if column not in ("item", "participant") and numbered == [True, False]:
+    if column != "item" and numbered == [True, False]:
         raise InputError(
             f"The rows of {table.name} could be items or people. "
             f"Say which with --item {column} or --participant {column}."
         )
-    for key, share in groups.apply(is_missing).mean().items():
-        if share > 1 / 2 and column != "participant":
-            raise InputError(f"{table.name}: column {key} is mostly empty, and so is no sort.")
-    return groups.set_axis(names) if column == "participant" else groups.set_axis(names).T
+    return pd.DataFrame([_group_names(table, [key])[key].tolist() for key in others], labels, names)
+
+
+def _group_names(table: Table, columns: list[str]) -> pd.DataFrame:
+    """Groups 1 and 1.0 are one group, and so are a and A. A word among numbers is a slip."""
+    cells = table.cells[columns].mask(table.cells[columns].apply(is_missing))
+    if sum(_numbers(table.cells[column]).size for column in columns) >= cells.count().sum() / 2:
+        return pd.DataFrame({column: table.numbers(column) for column in columns})
+    return cells.map(fold, na_action="ignore")
 
 
 def _ratings(table: Table, alike: str | None) -> Reading:

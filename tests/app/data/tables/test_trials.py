@@ -87,6 +87,8 @@ def test_aliases_restarting_trials_and_numbered_stimuli():
         ("007,2", "007,2.5", "not a whole number"),
         ("A,A,B", "A,A,j", "row 2, column response: 'j' is not one of the categories"),
         ("A,A,B", "A,wrong,B", "row 2, column feedback: 'wrong' is not a category"),
+        ("NA,2", "NA\0,2", "row 5, column participant.*control character"),
+        ("dot,A,", "dot,first,", "row 2, column feedback: 'A' is not a category"),
         ("NA,2", "na,2", "only in letter case"),
         ("3,dot,A,,A", ",,,,A", "row 4, column feature_size"),
     ],
@@ -200,6 +202,11 @@ def test_right_and_wrong_do_not_pass_for_the_labels_0_and_1(codes):
     with pytest.raises(InputError, match="--correct"):
         read(text)
     assert read(text, columns={"feedback": "feedback"}).rows["feedback"][0] == str(codes[1])
+
+
+def test_being_right_does_not_make_a_key_a_category():
+    with pytest.raises(InputError, match="'f' is not one of the categories"):
+        read("participant,feature_x,category,response,ok\np,1,A,f,1\np,2,B,j,1\n", correct="ok")
 
 
 def test_right_and_wrong_teach_only_when_they_were_shown():

@@ -98,6 +98,7 @@ def test_features_without_their_prefix_are_not_taken_for_sorts(run):
         (lines("first,second,rating", RATINGS), "--most-alike low or --most-alike high"),
         (lines("participant,stimulus,group", SORTS[1:-1]), "no value for a with z"),
         (WIDE_SORTS.replace("S5", "S5,remarks"), "column remarks is mostly empty"),
+        (BY_PERSON + "p4,1,1,one,2,2,2\n", "row 5, column c: 'one' is not a plain number"),
         (BY_PERSON.replace("subject", "name"), "--item name or --participant name"),
         (lines("user,card,pile", SORTS), "--participant, --item and --group"),
         (matrix(lambda a, b: abs(a - b) or ""), "--kind similarities"),
