@@ -15,7 +15,7 @@ from benchmarks.scaling.terminal import run_on_terminal
 from catlab.app.cli import COMMANDS
 from catlab.app.data.export import Contents, export_folder
 from catlab.app.jobs.backup import back_up
-from catlab.app.papers import REPRODUCTIONS
+from catlab.app.papers import PAPERS
 from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from tests.support.dashboard import NAME, PASSWORD, add_account
@@ -136,7 +136,7 @@ CASES = [
         command(
             f"reproduce {name} {OWN_INPUT.get(name, '')} --seed {{seed}} --out {{out}}", note=name
         )
-        for name in REPRODUCTIONS
+        for name in PAPERS
     ),
     Case("catlab worker", f"{DUE_RUNS} run due", worker, warms_up=False),
     command("backup {out}.zip --data {lab}", RUNS),
