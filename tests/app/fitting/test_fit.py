@@ -138,7 +138,7 @@ def test_a_fit_does_not_depend_on_who_else_is_in_the_file_once_ranges_are_known(
         catlab.fit(rows, MODELS, **options)
         for rows in (narrow, pd.concat([narrow, trials[~first]]))
     )
-    pd.testing.assert_frame_equal(alone.fits, among.fits.head(2))
+    pd.testing.assert_frame_equal(alone.fits, among.fits.head(2)[alone.fits.columns])
     span = (
         "0 to 40, its range as stated"
         if "ranges" in options

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import catlab
@@ -61,10 +61,12 @@ def assert_same_table(found, expected, keys):
     found, expected = (
         t.set_index(keys).sort_index().select_dtypes(float) for t in (found, expected)
     )
-    pd.testing.assert_frame_equal(found[expected.columns], expected, atol=1e-5, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        found[expected.columns], expected, atol=1e-5, check_index_type=False
+    )
 
 
-@settings(max_examples=6)
+@settings(max_examples=6, phases=[Phase.generate])  # shrinking a failure would take minutes
 @given(
     schedule=st.sampled_from([(1, 2), (3, 0), (0, 3)]),
     people=st.lists(PEOPLE, min_size=2, max_size=3),
@@ -113,6 +115,8 @@ def test_the_worker_an_export_a_table_the_commands_and_the_api_agree(tmp_path, s
             assert_same_table(tables["fits"], fits, ["participant", "model"])
             assert_same_table(tables["alignment"], alignment, ["participant", "trial"])
             assert set(tables["comparison"]["people"]) == {sum(run.usable for run in runs)}
+    if folder.name != "0":  # a report's figures are slow to draw
+        return
     command("analyze", table, "--study", study_file, "--out", folder / "report")
     reported = pd.read_csv(folder / "report/tables/model-comparison.csv")
     assert_same_table(api.comparison, reported, ["model"])

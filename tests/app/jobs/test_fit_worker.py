@@ -1,10 +1,15 @@
+from dataclasses import asdict
+
 import pytest
 
 from catlab.app.data.from_store import dataset_from_store
+from catlab.app.fitting.schedules import course_of
 from catlab.app.jobs import fit_worker as worker
 from catlab.app.jobs.fit_worker import fit_due_runs
 from catlab.app.store import tables
 from catlab.app.store.fits import claim_runs, decisions_of, fit_of, live_fits_are_behind, refit
+from catlab.app.store.studies import design_of
+from catlab.models.forecast import forecast
 from tests.support.dashboard import fit_everything
 from tests.support.participant import Participant
 from tests.support.studies import add_study, blocks, study_source
