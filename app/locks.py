@@ -21,7 +21,7 @@ def require_locks() -> None:
 
 @contextmanager
 def locked(path: Path, *, shared: bool = False, refusal: str | None = None) -> Iterator[None]:
-    """Waits for its turn, unless there is a `refusal` to raise instead."""
+    """Holds a lock on a file. It waits for its turn, unless there is a `refusal` to raise."""
     kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     with path.open("ab", buffering=0) as file:
         try:

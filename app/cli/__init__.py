@@ -1,4 +1,4 @@
-"""The `catlab` command. Each sub-command is a module that is imported only when it runs."""
+"""The `catlab` command. A sub-command's module is imported only when it runs."""
 
 import os
 from pkgutil import resolve_name
@@ -30,6 +30,7 @@ COMMANDS = {
     "restore": "Restore a backup.",
     "password": "Reset the password of a dashboard account.",
 }
+LAB_COMMANDS = ("status", "worker", "backup", "restore", "password")  # which share lab.py
 
 
 class LazyGroup(click.Group):
@@ -39,7 +40,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return resolve_name(f"{__name__}.{cmd_name}:command")
+        place = f"lab:{cmd_name}" if cmd_name in LAB_COMMANDS else f"{cmd_name}:command"
+        return resolve_name(f"{__name__}.{place}")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

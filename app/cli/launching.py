@@ -35,6 +35,7 @@ def launch(
     other_jobs: Mapping[str, Job],
     web_workers: int | None = None,
 ) -> None:
+    """Prints a lab's links, then runs its web server and jobs until they are stopped."""
     start_logging()
     missing = redraw(lab, show_progress)
     app, url = create_app(lab, config), config.public_url or local_url(listener)

@@ -14,7 +14,7 @@ from catlab.app.progress import working
 @click.option("--task", help="The kind of phase to list.  [default: the study's first]")
 def command(study: str, out: Path, task: str | None) -> None:
     """Write the trial lists of STUDY, as a trial table without responses."""
-    with working("Dealing the lists"):
+    with working("Making the lists"):
         from catlab.app.data.tables.writing import write_table
         from catlab.app.design import load_study
         from catlab.app.design.plans import build_design

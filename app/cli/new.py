@@ -27,7 +27,12 @@ def command(name: str, original: str | None, images: Path | None, data: Path) ->
     """Write NAME.toml, a study file with every setting and text, ready to edit."""
     from catlab.app.design import read_source
     from catlab.app.design.editing.complete_file import complete_source
-    from catlab.app.design.editing.starting import check_name, copied, image_study, with_images
+    from catlab.app.design.editing.starting import (
+        check_name,
+        copy_settings,
+        image_study,
+        with_images,
+    )
     from catlab.app.design.outline import describe_import
     from catlab.app.errors import InputError
     from catlab.app.progress import show_progress, working
@@ -39,7 +44,7 @@ def command(name: str, original: str | None, images: Path | None, data: Path) ->
     if path.exists():
         raise InputError(f"{path} is there already. Choose another name.")
     model = read_source(original or MAIN_STUDY)
-    table = copied(model, name)
+    table = copy_settings(model, name)
     if images:
         from catlab.app.data.images.importing import importing  # which loads pandas
 

@@ -1,38 +1,17 @@
-"""The files that participants load, each stored under a hash of what it shows."""
+"""Drawing the stimulus files that a design's participants load."""
 
-from __future__ import annotations
-
-import hashlib
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from pydantic_core import to_json
-
+from catlab.app.design.plans import Design
 from catlab.app.disk import write_durably
 from catlab.app.errors import InputError
 from catlab.app.progress import Progress
-from catlab.stimuli.family import Family, Item
-
-if TYPE_CHECKING:
-    from catlab.app.design.plans import Design
 
 MAX_FILES = 5000
-
-
-def file_name(family: Family, item: Item) -> str:
-    return family.stored_file(item) or _hashed(family, item.id, item.look) + family.suffix
-
-
-def mask_name(family: Family) -> str | None:
-    return _hashed(family, "mask") + ".webp" if family.has_mask else None
-
-
-def _hashed(family: Family, *identity: Any) -> str:
-    return hashlib.sha256(to_json([family, family.revision, *identity])).hexdigest()[:32]
 
 
 def render_assets(

@@ -23,7 +23,10 @@ MIN_SHARE_OF_SHORTEST = 0.8
 def bot_flags(
     records: Rows, *, webdriver: bool, elapsed_ms: float, shortest_ms: float
 ) -> list[str]:
-    """`elapsed_ms` is by the server's clock; `shortest_ms` is the least these trials can take."""
+    """The signs that a script played a run. They hold up pay, and exclude no one.
+
+    `elapsed_ms` is by the server's clock; `shortest_ms` is the least these trials can take.
+    """
     rts_ms = [record["rt_ms"] for record in records if record["rt_ms"] is not None]
     raised = {
         "synthetic_input": not all(record["trusted"] for record in records),

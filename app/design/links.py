@@ -1,14 +1,17 @@
-"""The link that an experimenter gives a platform, and who it says has arrived."""
+"""Recruitment platforms: the link that they are given, who arrives by it, and the way back."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from urllib.parse import quote
 
 from catlab.app.design.recruitment import Recruitment
 from catlab.app.errors import InputError
 
 MAX_ID_LENGTH = 128
 UNFILLED_PLACEHOLDER = re.compile(r"\{\{.*\}\}|%?[A-Z_]+%")
+# SONA's completion URL comes with a stand-in where the survey code belongs.
+SONA_STAND_IN = re.compile(r"(?<=survey_code=)[^&]*")
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,7 @@ def recruitment_link(recruitment: Recruitment, study_url: str) -> str:
 
 
 def read_arrival(recruitment: Recruitment, query: Mapping[str, str]) -> Arrival:
+    """The person's and the submission's ids, as the platform put them in the link."""
     platform = platform_of(recruitment)
     submission_id = _read_id(query, platform.submission_parameter)
     platform_id = _read_id(query, platform.id_parameter)
@@ -77,3 +81,32 @@ def _read_id(query: Mapping[str, str], parameter: str) -> str:
     if UNFILLED_PLACEHOLDER.fullmatch(value):
         raise BadLinkError(f"The link's {parameter} was not filled in by the platform.")
     return value
+
+
+@dataclass(frozen=True)
+class Ending:
+    """What a person is given as they leave: a code, and a link that sends it."""
+
+    code: str | None = None
+    url: str | None = None
+    completed: bool = False
+
+
+# Anyone can open a draft's link, so a pilot must not show the code or link that earns pay.
+PILOT_ENDING = Ending(code="PILOT", completed=True)
+
+
+def completed_ending(recruitment: Recruitment, participant: str, platform_id: str | None) -> Ending:
+    code = recruitment.completion_code or participant
+    url = recruitment.finish_url or platform_of(recruitment).finish_url
+    if recruitment.platform == "sona":
+        url = SONA_STAND_IN.sub("{id}", url)
+    url = url.replace("{code}", code).replace("{id}", quote(platform_id or "", safe=""))
+    return Ending(code, url or None, completed=True)
+
+
+def early_ending(recruitment: Recruitment, code: str) -> Ending:
+    """The ending for someone who leaves unfinished. Never `finish_url`, which grants credit."""
+    if not code:
+        return Ending()
+    return Ending(code, platform_of(recruitment).finish_url.replace("{code}", code) or None)

@@ -70,7 +70,7 @@ def _length(cells: list[Cell]) -> str:
 
 
 def cautions(design: Design) -> list[tuple[str, str]]:
-    """Each as (field, message). They do not keep a study from opening."""
+    """What is worth a second look, each as (field, message). The study may still open."""
     study, found = design.study, []
     if study.language.partition("-")[0] != "en":
         found += _untranslated(design)

@@ -1,16 +1,20 @@
 """A study's design: every cell, with the trials planned for it.
 
 It is stored whole with each version of a study, so that a run keeps its meaning even if a later
-release would deal other lists from the same seed.
+release would make other lists from the same seed.
 """
 
+from __future__ import annotations
+
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
-from catlab.app.design.assets import file_name, mask_name
 from catlab.app.design.files import StudyError
 from catlab.app.design.phases.base import Deck, Phase, PlannedTrial
 from catlab.app.design.schema import Condition, Study
@@ -88,6 +92,10 @@ class Design(Settings):
     def cell_by_key(self) -> dict[tuple[str, int, int], Cell]:
         return {cell.key: cell for cell in self.cells}
 
+    @cached_property
+    def file_names(self) -> frozenset[str]:
+        return frozenset(n for plan in self.plans for n in (*plan.files.values(), plan.mask) if n)
+
     def stimuli_of(self, condition: str) -> list[tuple[Item, str]]:
         """What its lists show, each with its file, in order of category and features."""
         shown = {
@@ -124,6 +132,7 @@ def _place(item: Item) -> tuple[object, ...]:
 
 
 def build_design(study: Study) -> Design:
+    """Makes a study's trial lists, for every condition, from its seed."""
     try:
         plans = [plan for each in study.all_conditions for plan in _plans(study, each)]
     except ValueError as error:
@@ -163,3 +172,16 @@ def _number_trials(phases: tuple[Phase, ...], deck: Deck) -> tuple[PlannedTrial,
         if len(trials) > MAX_TRIALS:
             raise ValueError(f"a run may have at most {MAX_TRIALS:,} trials")
     return tuple(trials)
+
+
+def file_name(family: Family, item: Item) -> str:
+    """The name of an item's stimulus file: a hash of all that decides what it shows."""
+    return family.stored_file(item) or _hashed(family, item.id, item.look) + family.suffix
+
+
+def mask_name(family: Family) -> str | None:
+    return _hashed(family, "mask") + ".webp" if family.has_mask else None
+
+
+def _hashed(family: Family, *identity: Any) -> str:
+    return hashlib.sha256(to_json([family, family.revision, *identity])).hexdigest()[:32]

@@ -1,23 +1,36 @@
-"""What must be filled in before a study may recruit real people."""
+"""What is checked before a study is saved or opened: its texts, codes, models and cells."""
 
-from catlab.app.design import text as texts
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
 from catlab.app.design.plans import Design
-from catlab.app.design.schema import Study
+from catlab.app.design.schema import Models, Study
+from catlab.app.design.text import PLACEHOLDER, names_filled_in
+from catlab.models.registry import MODELS, SUFFIXES
 
-PLACEHOLDER = "PLACEHOLDER"
+UNWRITTEN = "PLACEHOLDER"
+SIGNALS = ("frozen", "soft", "response")
+# What the models themselves would refuse. A test keeps the two in step.
+UNFIT_SUFFIXES = {
+    "guess": SIGNALS,
+    "rule": SIGNALS,
+    "hdp": ("response",),
+    "hdp-unshared": ("response",),
+}
 
 
 def opening_problems(design: Design) -> list[tuple[str, str]]:
-    """Each as (field, message); none if the study may open."""
+    """What keeps a study from recruiting, each as (field, message)."""
     study, recruitment = design.study, design.study.recruitment
     shown = {f"text.{key}": text for key, text in design.text.items()} | study.own_texts
     problems = [
         (field, "Replace the placeholder with your own text.")
         for field, text in shown.items()
-        if PLACEHOLDER in text or (field == "text.consent" and not text.strip())
+        if UNWRITTEN in text or (field == "text.consent" and not text.strip())
     ]
     problems += unfilled_names(study)
-    if PLACEHOLDER in study.contact or not study.contact.strip():
+    if UNWRITTEN in study.contact or not study.contact.strip():
         problems.append(("contact", "Say whom participants can write to."))
     if recruitment.platform == "prolific" and not recruitment.completion_code:
         problems.append(("recruitment.completion_code", "Enter the code that Prolific gave you."))
@@ -31,12 +44,12 @@ def opening_problems(design: Design) -> list[tuple[str, str]]:
 
 
 def unfilled_names(study: Study) -> list[tuple[str, str]]:
-    """Not part of the schema, which stored designs and exports must go on passing."""
+    """Placeholders that nothing fills in. Not in the schema, which stored designs must pass."""
     problems = []
     for field, text in study.own_texts.items():
         # A phase's instructions are filled in as the study's are.
-        filled = set() if field == "title" else texts.names_filled_in(field.rpartition(".")[2])
-        if unfilled := set(texts.PLACEHOLDER.findall(text)) - filled:
+        filled = set() if field == "title" else names_filled_in(field.rpartition(".")[2])
+        if unfilled := set(PLACEHOLDER.findall(text)) - filled:
             others = f" This text can have {_braced(filled)}." if filled else ""
             problems.append((field, f"Nothing fills in {_braced(unfilled)} here.{others}"))
     return problems
@@ -44,3 +57,55 @@ def unfilled_names(study: Study) -> list[tuple[str, str]]:
 
 def _braced(names: set[str]) -> str:
     return ", ".join(f"{{{name}}}" for name in sorted(names))
+
+
+def model_problems(models: Models, model_folder: Path) -> Iterator[tuple[str, str]]:
+    """Faults in a study's model names, found without loading a model, which would load numba."""
+    for setting, names in models:
+        for name in names or ():
+            if problem := _model_problem(name, model_folder):
+                yield f"models.{setting}", problem
+
+
+def _model_problem(name: str, model_folder: Path) -> str | None:
+    stem, _, suffix = name.rpartition("-")
+    if name in MODELS or suffix not in SUFFIXES:
+        stem, suffix = name, ""
+    if suffix in UNFIT_SUFFIXES.get(stem, ()):
+        return f"There is no model {name}: {stem} cannot end in -{suffix}."
+    if stem in MODELS:
+        return None
+    file = stem.partition(":")[0]
+    if not file.endswith(".py"):
+        return (
+            f"There is no model {name}. Choose from {', '.join(MODELS)} (a learner may end in "
+            f"-{', -'.join(SUFFIXES)}), or name a .py file in the data folder's models folder."
+        )
+    return None if (model_folder / file).is_file() else f"There is no {file} in {model_folder}."
+
+
+def describe_cell_changes(old: Design, new: Design) -> str:
+    """Says which cells an edit adds or drops. A run counts in its cell, whatever its version."""
+    sentences = []
+    if dropped := _cells_only_in(old, new):
+        sentences.append(
+            f"This drops {dropped}. The people in them stay in the data, but no longer count "
+            "toward the target or the balance."
+        )
+    if added := _cells_only_in(new, old):
+        sentences.append(f"This adds {added}. Newcomers go to the emptiest cells first.")
+    names = [condition.name for condition in new.study.all_conditions]
+    if not old.study.conditions and old.study.name not in names:
+        sentences.append(f"To carry the counts on, name one condition “{old.study.name}”.")
+    return " ".join(sentences)
+
+
+def _cells_only_in(design: Design, other: Design) -> str:
+    totals = Counter(cell.condition for cell in design.cells)
+    only = Counter(cell.condition for cell in design.cells if cell.key not in other.cell_by_key)
+    return " and ".join(
+        f"the cells of “{name}”"
+        if count == totals[name]
+        else f"{count} of the {totals[name]} cells of “{name}”"
+        for name, count in only.items()
+    )

@@ -13,7 +13,7 @@ def planned_rows(cell: Cell, kind: str = "categorize") -> list[Row]:
 
 
 def listed_rows(design: Design, kind: str) -> list[Row]:
-    """Every list once. Key mappings do not change a list."""
+    """The planned rows of every list, once each, since key mappings do not change a list."""
     return [row for cell in design.listed_cells for row in planned_rows(cell, kind)]
 
 

@@ -169,7 +169,7 @@ class Study(Settings):
 
     @property
     def all_conditions(self) -> tuple[Condition, ...]:
-        """A study without [[conditions]] has one, which bears its name."""
+        """The study's conditions. Without [[conditions]] it has one, which bears its name."""
         return self.conditions or (
             Condition(name=self.name, stimuli=self.stimuli, phases=self.phases),
         )

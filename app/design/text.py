@@ -10,35 +10,35 @@ from pathlib import Path
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 REMOVED_KEYS = ("preview_heading", "preview")  # which stored studies and their files may hold
-PHASE_FOLDER = Path(__file__).with_name("phases")
+FOLDER = Path(__file__).parent
 
 
 @dataclass(frozen=True)
 class TextGroup:
     title: str
     defaults: dict[str, str]
-    kind: str | None = None  # of the phase that shows it; None if any study may
+    kinds: tuple[str, ...] = ()  # of the phases that show it; none if any study may
+    before_consent: bool = False
 
     def applies_to(self, kinds: Collection[str]) -> bool:
-        """A phase may borrow another's words, and its file then names the borrower."""
-        return self.kind is None or any(f"the {kind} phase" in self.title for kind in kinds)
+        return not self.kinds or any(kind in kinds for kind in self.kinds)
 
 
 @cache
 def text_groups() -> tuple[TextGroup, ...]:
-    """The common text under each of its comments, then that of each kind of phase."""
-    groups = [TextGroup(*part) for part in _parts(Path(__file__).with_name("text.toml"))]
-    for path in sorted(PHASE_FOLDER.glob("*.toml")):
-        for index, (title, defaults) in enumerate(_parts(path)):
-            own = f"In the {path.stem} phase"
-            groups.append(TextGroup(f"{own}. {title}" if index else own, defaults, path.stem))
+    """The tables of text.toml, then the text of each kind of phase."""
+    groups = [
+        TextGroup(title, defaults, before_consent=stage == "before_consent")
+        for stage, tables in tomllib.loads((FOLDER / "text.toml").read_text("utf-8")).items()
+        for title, defaults in tables.items()
+    ]
+    for path in sorted(FOLDER.glob("phases/*.toml")):
+        kind, own = path.stem, tomllib.loads(path.read_text("utf-8"))
+        shared = own.pop("shared_with", {})
+        groups.append(TextGroup(f"In the {kind} phase", own, (kind,)))
+        for other, defaults in shared.items():
+            groups.append(TextGroup(f"In the {kind} and {other} phases", defaults, (kind, other)))
     return tuple(groups)
-
-
-def _parts(path: Path) -> list[tuple[str, dict[str, str]]]:
-    pieces = ["", *re.split(r"^# (.*)$", path.read_text("utf-8"), flags=re.MULTILINE)]
-    tables = zip(pieces[::2], map(tomllib.loads, pieces[1::2]), strict=True)
-    return [(title, table) for title, table in tables if table]
 
 
 @cache
@@ -62,9 +62,5 @@ def check_text(text: dict[str, str]) -> dict[str, str]:
 def names_filled_in(key: str) -> set[str]:
     """The placeholders that the player fills in where it shows this text."""
     own = {"contact", *PLACEHOLDER.findall(default_text()[key])}
-    for group in text_groups():
-        if key in group.defaults:
-            return own
-        if "consent" in group.defaults:
-            break
-    return own | {"participant", "keys"}
+    is_early = any(group.before_consent and key in group.defaults for group in text_groups())
+    return own if is_early else own | {"participant", "keys"}

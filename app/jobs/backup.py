@@ -25,7 +25,7 @@ GIVE_WAY_S = 0.15
 
 
 def back_up(lab: Lab, out: Path) -> list[str]:
-    """Gives a notice for each study whose stimuli it lacks. The trials are saved regardless."""
+    """Saves the lab to a zip, even if stimuli are missing. Gives a notice for each such study."""
     if out.exists():
         raise InputError(f"{out} exists already; name a new file.")
     if not out.parent.is_dir():

@@ -55,7 +55,7 @@ class Robot:
         return cell_of(self.db, run)
 
     async def play(self, cell: Cell, speed: float, backdate: bool = False) -> None:
-        """With `backdate`, the run starts as long ago as it would have, and is not too quick."""
+        """Plays and sends the trials. `backdate` moves the start back, so as not to seem a bot."""
         records = simulate_run(cell, self.rng)
         phases = [cell.phases[cell.trials[record["trial"] - 1].phase] for record in records]
         lengths_s = [

@@ -1,4 +1,4 @@
-"""Lab members' accounts, their logins, and the one-time invitations that make them."""
+"""Who is let in: members' accounts, logins and invitations, and the counts behind rate limits."""
 
 import secrets
 import time
@@ -32,25 +32,17 @@ class Invitation:
     author: str | None
 
 
-def _select(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Account]:
+def list_accounts(db: Database, *conditions: sa.ColumnElement[bool]) -> list[Account]:
     query = sa.select(tables.accounts).where(*conditions).order_by(a.name)
-    return [Account(**row) for row in connection.execute(query).mappings()]
-
-
-def list_accounts(db: Database) -> list[Account]:
-    with db.reading() as connection:
-        return _select(connection)
+    return [Account(**row._asdict()) for row in db.rows(query)]
 
 
 def find_account(db: Database, name: str) -> Account | None:
-    if not name.isprintable():
-        return None
-    with db.reading() as connection:
-        return next(iter(_select(connection, a.name == name)), None)
+    return next(iter(list_accounts(db, a.name == name)), None) if name.isprintable() else None
 
 
 def begin_login(db: Database, account: Account) -> str:
-    """The token of a new login. Only its hash is kept."""
+    """Logs a member in, and gives the login's token. Only its hash is kept."""
     token, now = secrets.token_hex(32), time.time()
     with db.writing() as connection:
         connection.execute(tables.logins.delete().where(logins.expires_at < now))
@@ -66,17 +58,15 @@ def begin_login(db: Database, account: Account) -> str:
 
 def account_by_login(db: Database, token: str) -> Account | None:
     owner = sa.select(logins.account_id).where(_valid(tables.logins, token))
-    with db.reading() as connection:
-        return next(iter(_select(connection, a.id.in_(owner))), None)
+    return next(iter(list_accounts(db, a.id.in_(owner))), None)
 
 
 def end_login(db: Database, token: str) -> None:
-    with db.writing() as connection:
-        connection.execute(tables.logins.delete().where(logins.token_hash == hash_token(token)))
+    db.write(tables.logins.delete().where(logins.token_hash == hash_token(token)))
 
 
 def invite(db: Database, author: str) -> str:
-    """The token of a new invitation. Only its hash is kept."""
+    """Makes a one-time invitation, and gives its token. Only its hash is kept."""
     token, expires_at = secrets.token_urlsafe(24), time.time() + INVITATION_DAYS * 86_400
     with db.writing() as connection:
         connection.execute(
@@ -94,8 +84,7 @@ def _valid(table: sa.Table, token: str) -> sa.ColumnElement[bool]:
 
 def open_invitations(db: Database) -> list[Invitation]:
     query = sa.select(tables.invitations).where(i.expires_at > time.time()).order_by(i.expires_at)
-    with db.reading() as connection:
-        return [Invitation(**row) for row in connection.execute(query).mappings()]
+    return [Invitation(**row._asdict()) for row in db.rows(query)]
 
 
 def cancel_invitation(db: Database, token_hash: str, author: str) -> None:
@@ -107,9 +96,7 @@ def cancel_invitation(db: Database, token_hash: str, author: str) -> None:
 
 
 def is_invited(db: Database, token: str) -> bool:
-    query = sa.select(i.token_hash).where(_valid(tables.invitations, token))
-    with db.reading() as connection:
-        return connection.scalar(query) is not None
+    return db.scalar(sa.select(i.token_hash).where(_valid(tables.invitations, token))) is not None
 
 
 def accept_invitation(db: Database, token: str, name: str, password_hash: str) -> Account:
@@ -117,7 +104,7 @@ def accept_invitation(db: Database, token: str, name: str, password_hash: str) -
     with db.writing() as connection:
         if not connection.execute(use_up).rowcount:
             raise InputError("This link has been used already, or has expired.")
-        if not _select(connection):
+        if connection.scalar(sa.select(a.id).limit(1)) is None:
             # Every start printed a link, and old terminals and logs still show them.
             connection.execute(tables.invitations.delete())
         insert = db.insert(tables.accounts).values(
@@ -131,7 +118,7 @@ def accept_invitation(db: Database, token: str, name: str, password_hash: str) -
 
 
 def set_password(db: Database, account: Account, password_hash: str, author: str) -> None:
-    """Also ends the account's logins and invitations: whoever knew the old one may hold some."""
+    """Sets a password. Logins and invitations end, as whoever knew the old one may hold some."""
     maybe_theirs = (i.author == account.name) | i.author.is_(None)
     with db.writing() as connection:
         connection.execute(
@@ -143,7 +130,7 @@ def set_password(db: Database, account: Account, password_hash: str, author: str
 
 
 def remove_account(db: Database, name: str, author: str) -> None:
-    """Also cancels every open invitation, since the person leaving may hold one."""
+    """Removes an account, and every open invitation, since the person leaving may hold one."""
     with db.writing() as connection:
         names = set(connection.scalars(sa.select(a.name).order_by(a.id).with_for_update()))
         if name not in names:
@@ -153,3 +140,23 @@ def remove_account(db: Database, name: str, author: str) -> None:
         connection.execute(tables.accounts.delete().where(a.name == name))
         connection.execute(tables.invitations.delete())
         write_log(connection, author, f"removed the account of {name}")
+
+
+def count_attempt(db: Database, bucket: str, until: float, limit: int) -> bool:
+    """Counts an attempt, and says if it is within the limit. A count goes once its window ends."""
+    c = tables.attempts.c
+    count = db.scalar(sa.select(c["count"]).where(c.bucket == bucket, c.until == until))
+    if count and count >= limit:
+        return False  # without a write, so that a flood delays nobody's trials
+    with db.writing() as connection:
+        if count is None:
+            connection.execute(tables.attempts.delete().where(c.until < time.time()))
+        counted = connection.execute(
+            db.insert(tables.attempts)
+            .values(bucket=bucket, until=until, count=1)
+            .on_conflict_do_update(
+                index_elements=[c.bucket, c.until], set_={"count": c["count"] + 1}
+            )
+            .returning(c["count"])
+        )
+        return counted.scalar_one() <= limit

@@ -39,14 +39,11 @@ def copy_database(
 
 
 def has_data(db: Database) -> bool:
-    with db.reading() as connection:
-        return any(
-            connection.scalar(sa.select(table.select().exists())) for table in LASTING_TABLES
-        )
+    return any(db.scalar(sa.select(table.select().exists())) for table in LASTING_TABLES)
 
 
 def check_and_migrate(copy: Database) -> None:
-    """Raises InputError unless this SQLite file is a lab's, and every row of it can be read."""
+    """Migrates a backup's database. Raises InputError unless it is a lab's, and all readable."""
     try:
         with copy.reading() as connection:
             # Before migrating, which would make any file look like a lab with nothing in it.

@@ -3,12 +3,14 @@
 import logging
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
@@ -16,7 +18,6 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from catlab.app.errors import InputError
 from catlab.app.locks import locked
-from catlab.app.store.group_commit import Together
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +32,42 @@ SQLITE_PRAGMAS = (
     "foreign_keys=ON",
     "secure_delete=ON",
 )
+T = TypeVar("T")
 SharedWrite = Callable[["Database", Sequence[Any]], Sequence[Any]]
+
+
+class GroupCommit:
+    """Lets one of the threads that wait to write do the writing for them all.
+
+    The longer a write takes, the more changes share the next, so a queue cannot build up.
+    """
+
+    def __init__(self, write: Callable[[Sequence[Any]], Sequence[Any]]) -> None:
+        """`write` takes changes, and gives a result for each."""
+        self._write = write
+        self._waiting: dict[Future[Any], Any] = {}
+        self._busy = False
+        self._turn = threading.Condition()
+
+    def commit(self, change: Any) -> Any:
+        mine: Future[Any] = Future()
+        with self._turn:
+            self._waiting[mine] = change
+            self._turn.wait_for(lambda: not self._busy or mine.done())
+            if mine.done():
+                return mine.result()
+            self._busy, taken, self._waiting = True, self._waiting, {}
+        try:
+            for each, result in zip(taken, self._write(list(taken.values())), strict=True):
+                each.set_result(result)
+        except Exception as error:
+            for each in taken:
+                each.set_exception(error)
+        finally:
+            with self._turn:
+                self._busy = False
+                self._turn.notify_all()
+        return mine.result()
 
 
 class Database:
@@ -39,12 +75,10 @@ class Database:
         self.engine = _create_engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self.cache: dict[Any, Any] = {}  # for rows that never change
-        self._together: dict[SharedWrite, Together] = {}
+        self._group_commits: dict[SharedWrite, GroupCommit] = {}
 
-    @contextmanager
-    def reading(self) -> Iterator[sa.Connection]:
-        with self.engine.connect() as connection:
-            yield connection
+    def reading(self) -> sa.Connection:
+        return self.engine.connect()
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
@@ -53,15 +87,33 @@ class Database:
             connection.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield connection
 
-    def write_together(self, write: SharedWrite, change: Any) -> Any:
+    def rows(self, query: sa.Executable) -> Sequence[Any]:
+        with self.reading() as connection:
+            return connection.execute(query).all()
+
+    def scalar(self, query: sa.Executable) -> Any:
+        with self.reading() as connection:
+            return connection.scalar(query)
+
+    def write(self, statement: sa.Executable) -> None:
+        with self.writing() as connection:
+            connection.execute(statement)
+
+    def cached(self, key: tuple[Any, ...], make: Callable[[], T]) -> T:
+        """What `make` gives, made once. Only for what follows from rows that never change."""
+        if key not in self.cache:
+            self.cache[key] = make()
+        return self.cache[key]
+
+    def group_commit(self, write: SharedWrite, change: Any) -> Any:
         """Gives `write` this change with all others that await it; returns this one's result."""
-        if write not in self._together:
-            self._together.setdefault(write, Together(partial(write, self)))
-        return self._together[write].do(change)
+        if write not in self._group_commits:
+            self._group_commits.setdefault(write, GroupCommit(partial(write, self)))
+        return self._group_commits[write].commit(change)
 
     @contextmanager
     def snapshot(self) -> Iterator[sa.Connection]:
-        """Every query sees the same moment, and writers carry on meanwhile."""
+        """A connection whose queries all see one moment, while writers carry on."""
         level = "" if self.is_sqlite else " ISOLATION LEVEL REPEATABLE READ"
         with self.engine.connect() as connection:
             connection.exec_driver_sql(f"BEGIN{level}")
@@ -101,14 +153,13 @@ class Database:
             self.close()  # so that a refusal leaves no connection open
 
     def empty_log(self) -> None:
-        """SQLite's log would otherwise keep deleted rows on disk for a while."""
+        """Empties SQLite's log, which would otherwise keep deleted rows on disk for a while."""
         if self.is_sqlite:
             with self.turn_to_write(), self.reading() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def ping(self) -> None:
-        with self.reading() as connection:
-            connection.execute(sa.text("SELECT 1 FROM alembic_version"))
+        self.scalar(sa.text("SELECT 1 FROM alembic_version"))
 
     def close(self) -> None:
         """Drops the pooled connections, which must never cross a fork. They reopen on use."""

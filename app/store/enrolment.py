@@ -28,7 +28,7 @@ class RefusedError(Exception):
 
 
 @dataclass(frozen=True)
-class Applicant:
+class EnrolmentRequest:
     token: str
     version: int
     pilot: bool
@@ -38,30 +38,30 @@ class Applicant:
     origin: str
 
 
-def enrol(db: Database, study_name: str, applicant: Applicant) -> Run:
-    """The applicant's run, which is made unless their token already has one."""
-    own = c.token_hash == hash_token(applicant.token)
+def enrol(db: Database, study_name: str, request: EnrolmentRequest) -> Run:
+    """Gives a person a run in one of the emptiest cells, unless their token already has one."""
+    own = c.token_hash == hash_token(request.token)
     with db.writing() as connection:
         study = lock_study(connection, study_name)
         assert study
         if runs := select_runs(connection, own):
-            _note_submission(db, connection, runs[0], applicant.arrival)
+            _note_submission(db, connection, runs[0], request.arrival)
             return runs[0]
-        earlier = run_of_platform_id(connection, study, applicant.arrival.platform_id)
+        earlier = run_of_platform_id(connection, study, request.arrival.platform_id)
         if not earlier:
-            _insert_run(connection, study, design_of(db, study.version_id), applicant)
+            _insert_run(connection, study, design_of(db, study.version_id), request)
             (run,) = select_runs(connection, own)
-            _note_submission(db, connection, run, applicant.arrival)
+            _note_submission(db, connection, run, request.arrival)
             return run
         # Kept, so that the experimenter can settle this submission too.
-        _note_submission(db, connection, earlier, applicant.arrival)
+        _note_submission(db, connection, earlier, request.arrival)
     raise RefusedError("already_taken_part", "This id has already taken part in this study.")
 
 
 def run_of_platform_id(
     connection: sa.Connection, study: StoredStudy, platform_id: str | None
 ) -> Run | None:
-    """Whatever its case. Where a lab holds runs under several spellings, each keeps its own."""
+    """The run of a platform id, in any case. If several spellings have runs, each keeps its own."""
     if platform_id is None:
         return None
     same_id = sa.func.lower(c.platform_id) == sa.func.lower(platform_id)
@@ -70,20 +70,19 @@ def run_of_platform_id(
 
 
 def versions_with_runs(db: Database, study: StoredStudy) -> list[int]:
-    """The ids of those that anyone but a pilot has begun, newest first."""
+    """The ids of the versions that anyone but a pilot has begun, newest first."""
     query = sa.select(c.version_id).where(c.study_id == study.id, ~c.pilot).distinct()
-    with db.reading() as connection:
-        return sorted(connection.scalars(query), reverse=True)
+    return sorted((row.version_id for row in db.rows(query)), reverse=True)
 
 
 def _insert_run(
-    connection: sa.Connection, study: StoredStudy, design: Design, applicant: Applicant
+    connection: sa.Connection, study: StoredStudy, design: Design, request: EnrolmentRequest
 ) -> None:
-    if applicant.version != study.version or (study.status == "draft" and not applicant.pilot):
+    if request.version != study.version or (study.status == "draft" and not request.pilot):
         raise RefusedError("study_changed", "The study has changed since this page was loaded.")
-    if study.status != "open" and not applicant.pilot:
+    if study.status != "open" and not request.pilot:
         raise RefusedError("not_open", f"The study is {study.status}.")
-    candidates = _open_cells(connection, study, design, applicant.pilot, applicant.origin)
+    candidates = _open_cells(connection, study, design, request.pilot, request.origin)
     if not candidates:
         raise RefusedError("full", "The study has all the participants that it needs.")
     cell, now = secrets.choice(candidates), time.time()
@@ -91,20 +90,20 @@ def _insert_run(
         tables.runs.insert().values(
             # The letter stops a spreadsheet from reading an id such as 12e45 as a number.
             participant=f"p{secrets.token_hex(6)}",
-            token_hash=hash_token(applicant.token),
+            token_hash=hash_token(request.token),
             study_id=study.id,
             version_id=study.version_id,
             condition=cell.condition,
             list=cell.list,
             key_order=cell.key_order,
-            pilot=applicant.pilot,
-            simulated=applicant.simulated,
-            platform_id=applicant.arrival.platform_id,
+            pilot=request.pilot,
+            simulated=request.simulated,
+            platform_id=request.arrival.platform_id,
             state="active",
             started_at=now,
             last_seen_at=now,
-            device=applicant.device,
-            origin=applicant.origin,
+            device=request.device,
+            origin=request.origin,
         )
     )
 
@@ -169,21 +168,10 @@ def _note_submission(db: Database, connection: sa.Connection, run: Run, arrival:
         return
     noted = sa.select(sa.func.count()).where(tables.submissions.c.run_id == run.id)
     if connection.execute(noted).scalar_one() < MAX_SUBMISSIONS:
-        connection.execute(
-            db.insert(tables.submissions)
-            .values(
-                run_id=run.id,
-                submission_id=arrival.submission_id,
-                created_at=time.time(),
-            )
-            .on_conflict_do_nothing()
-        )
+        row = {"run_id": run.id, "submission_id": arrival.submission_id, "created_at": time.time()}
+        connection.execute(db.insert(tables.submissions).values(row).on_conflict_do_nothing())
 
 
 def note_visit(db: Database, study_id: int, visit: str, stage: str, pilot: bool) -> None:
-    with db.writing() as connection:
-        connection.execute(
-            db.insert(tables.visits)
-            .values(study_id=study_id, visit=visit, stage=stage, pilot=pilot)
-            .on_conflict_do_nothing()
-        )
+    row = {"study_id": study_id, "visit": visit, "stage": stage, "pilot": pilot}
+    db.write(db.insert(tables.visits).values(row).on_conflict_do_nothing())

@@ -1,4 +1,4 @@
-"""Erasing a person, which leaves only a count."""
+"""Deleting data for good: a person, who leaves only a count, or a study that is still a draft."""
 
 import re
 from collections.abc import Collection
@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from catlab.app.errors import InputError
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.log import write_log
@@ -15,10 +16,11 @@ from catlab.app.store.summaries import drop_summaries
 r, s = tables.runs.c, tables.studies.c
 # An id such as "12" or "ada" may be an ordinary word in someone else's text.
 UNMISTAKABLE_ID = re.compile(r"(?=.*[\d@]).{6,}")
+DELETED = "deleted the draft "
 
 
 def erase_person(db: Database, study: StoredStudy, any_id: str, author: str) -> bool:
-    """By platform id or participant id. False if the study has never heard of them."""
+    """Erases a person, by platform id or participant id. False if the study has no such id."""
     if not any_id.isprintable():
         return False
     with db.writing() as connection:
@@ -85,3 +87,39 @@ def _blank_out(
     for id_, new in changes:
         connection.execute(table.update().where(table.c.id == id_).values({column: new}))
     return bool(changes)
+
+
+def count_trials(db: Database, study: StoredStudy) -> int:
+    return db.scalar(sa.select(sa.func.sum(r.trial_count)).where(r.study_id == study.id)) or 0
+
+
+def delete_draft(db: Database, name: str, version_id: int, trials: int, author: str) -> None:
+    """Deletes a draft, if it is as the author saw it: that version, and that many pilot trials.
+
+    Its stimulus files stay, since other studies may share them.
+    """
+    with db.writing() as connection:
+        study = lock_study(connection, name)
+        if not study or study.version_id != version_id:
+            raise InputError("Someone has just edited the study, so it was not deleted.")
+        # Counted as they are deleted, so that no trial can arrive in between.
+        own = tables.runs.delete().where(r.study_id == study.id)
+        runs = connection.execute(own.returning(r.pilot, r.trial_count)).all()
+        paid = connection.scalar(sa.exists().where(tables.payments.c.study_id == study.id).select())
+        if study.status != "draft" or paid or not all(run.pilot for run in runs):
+            raise InputError("A study that has been opened, or has payments, cannot be deleted.")
+        if sum(run.trial_count for run in runs) != trials:
+            raise InputError(
+                "Its pilots have trials that you have not agreed to delete, so nothing was deleted."
+            )
+        # Its versions and its own log go with it, so the entry is the lab's.
+        connection.execute(tables.studies.delete().where(s.id == study.id))
+        note = f"Versions: {study.version}. Pilots: {len(runs)}. Trials: {trials:,}."
+        write_log(connection, author, DELETED + name, note)
+    db.empty_log()
+
+
+def deleted_names(db: Database) -> set[str]:
+    c = tables.log.c
+    query = sa.select(c.action).where(c.study_id.is_(None), c.action.startswith(DELETED))
+    return {row.action.removeprefix(DELETED) for row in db.rows(query)}

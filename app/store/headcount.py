@@ -15,7 +15,7 @@ PLAYING, PILOT = "playing", "pilot"
 
 @dataclass(frozen=True)
 class Headcount:
-    """Everyone who consented is counted once. `monitoring.standing_in` decides where."""
+    """Everyone who consented, counted once. `monitoring.standing_in` decides where."""
 
     usable: int
     excluded: int
@@ -26,7 +26,7 @@ class Headcount:
 
     @classmethod
     def of(cls, groups: Iterable[tuple[Standing, Iterable[str], int]], erased: int) -> Self:
-        """Each group has a standing, the reasons for it, and a number of people."""
+        """Adds up groups, each a standing, the reasons for it, and a number of people."""
         heads: Counter[Standing] = Counter()
         reasons: Counter[str] = Counter()
         for standing, causes, count in groups:
@@ -42,7 +42,7 @@ class Headcount:
 
     @property
     def named_reasons(self) -> dict[str, int]:
-        """Commonest first."""
+        """The number of people excluded for each reason, commonest first."""
         ranked = sorted(self.reasons.items(), key=lambda pair: (-pair[1], pair[0]))
         return {REASONS.get(code, code): count for code, count in ranked}
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from catlab.app.design import StudyError, builtin_names, parse_study, read_source
 from catlab.app.design.assets import render_assets
 from catlab.app.design.files import decode_source, parse_table
-from catlab.app.design.model_names import model_problems
 from catlab.app.design.plans import Design, build_design
+from catlab.app.design.readiness import model_problems
 from catlab.app.disk import write_durably
 from catlab.app.errors import InputError
 from catlab.app.locks import locked, require_locks
 from catlab.app.progress import Progress
 from catlab.app.store.database import Database
-from catlab.app.store.drafts import deleted_names
+from catlab.app.store.erasure import deleted_names
 from catlab.app.store.studies import (
     StoredStudy,
     check_successor,
@@ -54,7 +54,7 @@ class DataFolder:
         self.asset_folder.mkdir(exist_ok=True)
 
     def checked_design(self, source: str) -> Design:
-        """Raises StudyError unless this lab can run the study. Draws and stores nothing."""
+        """A study file's design; StudyError if this lab cannot run it. Draws and stores nothing."""
         source = decode_source(source.encode())
         study = parse_study(source)
         if parse_table(source).get("recruitment", {}).get("platform") == "mturk":
@@ -70,13 +70,13 @@ class Lab(DataFolder):
     db: Database
 
     def in_use(self, *, alone: bool = False) -> AbstractContextManager[None]:
-        """Servers share the data folder; a restore must have it alone."""
+        """Holds the data folder: servers share it, and a restore must have it alone."""
         other = "a running server. Stop it first" if alone else "a restore"
         refusal = f"{self.folder} is in use by {other}."
         return locked(self.folder / "in-use.lock", shared=not alone, refusal=refusal)
 
     def secret_key(self) -> str:
-        """Signs dashboard sessions. Made on first use; there is no default."""
+        """The key that signs dashboard sessions. Made on first use; there is no default."""
         path = self.folder / "secret-key"
         with self.db.writing():
             if not path.exists():
@@ -130,7 +130,7 @@ class Lab(DataFolder):
 
 
 def open_lab(folder: Path, *, create: bool = True, database_url: str | None = None) -> Lab:
-    """Migrates `database_url`, else CATLAB_DATABASE_URL, else SQLite in the folder."""
+    """Opens and migrates a lab: in `database_url`, else CATLAB_DATABASE_URL, else SQLite."""
     require_locks()
     folder = folder.resolve()
     url = database_url or os.environ.get("CATLAB_DATABASE_URL")

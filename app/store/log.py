@@ -40,7 +40,7 @@ def write_log(
 
 
 def read_log(db: Database, study_id: int | None, run_id: int | None = None) -> list[LogEntry]:
-    """Newest first. The entries about accounts and deleted drafts belong to no study."""
+    """A study's log, newest first. With None, the entries on accounts and deleted drafts."""
     c = tables.log.c
     query = (
         sa.select(c.created_at, c.author, c.action, c.note, tables.runs.c.participant)
@@ -48,5 +48,9 @@ def read_log(db: Database, study_id: int | None, run_id: int | None = None) -> l
         .where(c.study_id == study_id, sa.true() if run_id is None else c.run_id == run_id)
         .order_by(c.id.desc())
     )
-    with db.reading() as connection:
-        return [LogEntry(*row) for row in connection.execute(query)]
+    return [LogEntry(*row) for row in db.rows(query)]
+
+
+def note_export(db: Database, study_id: int, author: str, note: str) -> None:
+    with db.writing() as connection:
+        write_log(connection, author, "downloaded the data", note, study_id=study_id)

@@ -4,31 +4,25 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from catlab.app.design.assets import file_name, mask_name, render_assets
-from catlab.app.design.plans import Cell, Design
+from catlab.app.design.assets import render_assets
+from catlab.app.design.plans import Cell, Design, file_name, mask_name
 from catlab.app.progress import Progress
 from catlab.app.store.lab import Lab
-from catlab.app.store.studies import design_of
-from catlab.app.store.versions import versions_in_use
+from catlab.app.store.studies import design_of, versions_in_use
 
 MOST_NAMED = 20
 
 
-def missing_files(lab: Lab, version_id: int) -> set[str]:
+def missing_files(lab: Lab, version_id: int) -> frozenset[str]:
     """The files that a version shows and the folder lacks. Cheap enough for every arrival."""
-    key = ("files", version_id)
-    if key not in lab.db.cache:
-        plans = design_of(lab.db, version_id).plans
-        lab.db.cache[key] = {
-            name for plan in plans for name in (*plan.files.values(), plan.mask) if name
-        }
+    shown = design_of(lab.db, version_id).file_names
     with suppress(FileNotFoundError):
-        return lab.db.cache[key].difference(os.listdir(lab.asset_folder))  # noqa: PTH208
-    return set(lab.db.cache[key])
+        return shown.difference(os.listdir(lab.asset_folder))  # noqa: PTH208
+    return shown
 
 
 def missing_notice(lab: Lab, version_id: int) -> str | None:
-    """For the experimenter: which files are missing, and how to get them back."""
+    """Tells the experimenter which stimulus files are missing, and how to get them back."""
     if not (missing := missing_files(lab, version_id)):
         return None
     design = design_of(lab.db, version_id)
@@ -48,7 +42,7 @@ def missing_notice(lab: Lab, version_id: int) -> str | None:
 
 
 def redraw(lab: Lab, progress: Progress | None = None) -> list[str]:
-    """Draws again what can be. Gives a notice for each version in use that still lacks files."""
+    """Draws missing stimuli again. Gives a notice for each version in use that still lacks some."""
     notices = []
     for version_id, name, number in versions_in_use(lab.db):
         try:
@@ -63,7 +57,7 @@ def redraw(lab: Lab, progress: Progress | None = None) -> list[str]:
     return notices
 
 
-def _drawable(design: Design, missing: set[str]) -> Design:
+def _drawable(design: Design, missing: frozenset[str]) -> Design:
     """Without the lists that lack a file which cannot be drawn as it was."""
     plans = tuple(
         plan

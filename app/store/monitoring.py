@@ -13,7 +13,6 @@ from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.enrolment import holds_a_place
 from catlab.app.store.headcount import Headcount, Standing
-from catlab.app.store.log import write_log
 from catlab.app.store.runs import RUN_COLUMNS, USABLE, Run
 from catlab.app.store.studies import StoredStudy, design_of
 
@@ -46,8 +45,7 @@ class Selection:
 def standing_in(db: Database, study_id: int) -> sa.ColumnElement[Standing]:
     """Where a run of the study stands. No one is excluded until they finish or fall silent."""
     v = tables.versions.c
-    with db.reading() as connection:
-        newest = connection.scalar(sa.select(sa.func.max(v.id)).where(v.study_id == study_id))
+    newest = db.scalar(sa.select(sa.func.max(v.id)).where(v.study_id == study_id))
     stale_minutes = design_of(db, newest).study.recruitment.stale_minutes
     return sa.case(
         (c.state == "withdrawn", "withdrawn"),
@@ -62,8 +60,7 @@ def standings(
 ) -> list[tuple[Run, Standing]]:
     query = sa.select(*RUN_COLUMNS, standing_in(db, study_id))
     query = query.where(c.study_id == study_id, *conditions).order_by(order, c.id)
-    with db.reading() as connection:
-        return [(Run(*row[:-1]), row[-1]) for row in connection.execute(query)]
+    return [(Run(*row[:-1]), row[-1]) for row in db.rows(query)]
 
 
 def find_run(db: Database, study_id: int, participant: str) -> tuple[Run, Standing] | None:
@@ -73,7 +70,7 @@ def find_run(db: Database, study_id: int, participant: str) -> tuple[Run, Standi
 
 
 def count_heads(db: Database, study: StoredStudy, pilots: bool) -> Headcount:
-    """Of runs that are alike in all that bears on their standing, only one is read."""
+    """Counts a study's people by standing. Of runs that are alike in that, only one is read."""
     own = sa.select(tables.runs, standing_in(db, study.id).label("standing"))
     runs = own.where(c.study_id == study.id, c.pilot == pilots).subquery().c
     alike = (
@@ -82,9 +79,7 @@ def count_heads(db: Database, study: StoredStudy, pilots: bool) -> Headcount:
         .subquery()
     )
     query = sa.select(*RUN_COLUMNS, alike.c.standing, alike.c.n).where(c.id == alike.c.example)
-    with db.reading() as connection:
-        rows = connection.execute(query).all()
-    groups = ((row.standing, Run(*row[:-2]).exclusion_reasons, row.n) for row in rows)
+    groups = ((row.standing, Run(*row[:-2]).exclusion_reasons, row.n) for row in db.rows(query))
     return Headcount.of(groups, 0 if pilots else study.erased_count)
 
 
@@ -118,9 +113,7 @@ def _chosen(db: Database, selection: Selection) -> sa.ColumnElement[bool]:
 
 
 def count_runs(db: Database, selection: Selection) -> int:
-    query = sa.select(sa.func.count()).where(_chosen(db, selection))
-    with db.reading() as connection:
-        return connection.execute(query).scalar_one()
+    return db.scalar(sa.select(sa.func.count()).where(_chosen(db, selection)))
 
 
 def list_runs(
@@ -133,12 +126,10 @@ def list_runs(
 
 
 def count_groups(db: Database, selection: Selection, *names: str) -> dict[str, int]:
-    """Of these groups, or else of all."""
+    """How many of the runs are in each of the named groups, or else in every group."""
     groups = _groups(db, selection.study_id)
     counts = [sa.func.count().filter(groups[name]).label(name) for name in names or groups]
-    query = sa.select(*counts).where(_chosen(db, selection))
-    with db.reading() as connection:
-        return dict(connection.execute(query).one()._mapping)
+    return db.rows(sa.select(*counts).where(_chosen(db, selection)))[0]._asdict()
 
 
 def count_cells(
@@ -148,16 +139,14 @@ def count_cells(
     key, count = (c.condition, c.list, c.key_order), sa.func.count()
     query = sa.select(*key, count.filter(USABLE), count.filter(~USABLE))
     query = query.where(_chosen(db, selection), holds_a_place(design)).group_by(*key)
-    with db.reading() as connection:
-        return {(row[0], row[1], row[2]): (row[3], row[4]) for row in connection.execute(query)}
+    return {(row[0], row[1], row[2]): (row[3], row[4]) for row in db.rows(query)}
 
 
 def count_flags(db: Database, selection: Selection) -> Counter[str]:
     query = sa.select(c.flags, sa.func.count()).where(_chosen(db, selection), c.flags != "")
     flags: Counter[str] = Counter()
-    with db.reading() as connection:
-        for joined, count in connection.execute(query.group_by(c.flags)):
-            flags.update(dict.fromkeys(joined.split(";"), count))
+    for joined, count in db.rows(query.group_by(c.flags)):
+        flags.update(dict.fromkeys(joined.split(";"), count))
     return flags
 
 
@@ -166,16 +155,9 @@ def count_visits(db: Database, selection: Selection) -> Counter[str]:
     query = sa.select(v.stage, sa.func.count()).where(
         v.study_id == selection.study_id, v.pilot == selection.pilots
     )
-    with db.reading() as connection:
-        return Counter({row[0]: row[1] for row in connection.execute(query.group_by(v.stage))})
+    return Counter({row[0]: row[1] for row in db.rows(query.group_by(v.stage))})
 
 
 def mean_duration_s(db: Database, selection: Selection) -> float | None:
     query = sa.select(sa.func.avg(c.finished_at - c.started_at)).where(_chosen(db, selection))
-    with db.reading() as connection:
-        return connection.scalar(query)
-
-
-def note_export(db: Database, study_id: int, author: str, note: str) -> None:
-    with db.writing() as connection:
-        write_log(connection, author, "downloaded the data", note, study_id=study_id)
+    return db.scalar(query)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from itertools import starmap
 
 import sqlalchemy as sa
 
@@ -78,12 +77,11 @@ def payments_of(db: Database, study_id: int, batch: int | None = None) -> list[P
     query = sa.select(p.platform_id, p.submission_id, p.kind, p.amount_cents).where(
         p.study_id == study_id, sa.true() if batch is None else p.batch == batch
     )
-    with db.reading() as connection:
-        return [Payment(*row) for row in connection.execute(query.order_by(p.id))]
+    return [Payment(*row) for row in db.rows(query.order_by(p.id))]
 
 
 def batches_of(db: Database, study_id: int) -> list[Batch]:
-    """Newest first."""
+    """A study's batches of payment lists, newest first."""
     counts = (sa.func.count().filter(kind) for kind in (p.kind == "approval", p.kind != "approval"))
     own = (b.number, b.created_at, b.author, b.cancelled, b.digest)
     query = (
@@ -91,15 +89,13 @@ def batches_of(db: Database, study_id: int) -> list[Batch]:
         .outerjoin(tables.payments, (p.study_id == b.study_id) & (p.batch == b.number))
         .where(b.study_id == study_id)
     )
-    with db.reading() as connection:
-        rows = connection.execute(query.group_by(*own).order_by(b.number.desc()))
-        return list(starmap(Batch, rows))
+    return [Batch(*row) for row in db.rows(query.group_by(*own).order_by(b.number.desc()))]
 
 
 def record_batch(
     db: Database, study: StoredStudy, number: int, due: Sequence[Payment], digest: str, author: str
 ) -> bool:
-    """`due` was worked out from the batches before `number`, so fails if that number is taken."""
+    """Records payment lists. False if `number` is taken, as `due` follows from those before it."""
     batch = {"number": number, "digest": digest, "author": author, "created_at": time.time()}
     insert = db.insert(tables.batches).values(study_id=study.id, **batch).on_conflict_do_nothing()
     with db.writing() as connection:
@@ -113,13 +109,11 @@ def record_batch(
 
 
 def cancel_batch(db: Database, study_id: int, number: int, author: str) -> None:
-    """For lists that were never paid: their people can be listed again."""
+    """Cancels lists that were never paid, so that their people can be listed again."""
     standing = (b.study_id == study_id, b.number == number, ~b.cancelled)
+    cancel = tables.batches.update().where(*standing).values(cancelled=True)
     with db.writing() as connection:
-        cancelled = connection.execute(
-            tables.batches.update().where(*standing), {"cancelled": True}
-        )
-        if not cancelled.rowcount:
+        if not connection.execute(cancel).rowcount:
             raise InputError(f"Lists {number} had been cancelled already. Nothing has changed.")
         connection.execute(
             tables.payments.delete().where(p.study_id == study_id, p.batch == number)

@@ -115,13 +115,6 @@ def place_by_token(db: Database, token: str) -> tuple[int, Cell] | None:
     return db.cache.get(key)
 
 
-def run_by_participant(db: Database, participant: str) -> Run | None:
-    if not participant.isprintable():
-        return None
-    with db.reading() as connection:
-        return next(iter(select_runs(connection, c.participant == participant)), None)
-
-
 def runs_of_study(db: Database, study_id: int, *, include_pilots: bool = False) -> list[Run]:
     with db.reading() as connection:
         return select_runs(
@@ -130,42 +123,22 @@ def runs_of_study(db: Database, study_id: int, *, include_pilots: bool = False) 
 
 
 def finish_run(db: Database, run_id: int, answers: Mapping[str, Any], review: Review) -> None:
-    now = time.time()
-    with db.writing() as connection:
-        connection.execute(
-            tables.runs.update()
-            .where(c.id == run_id, c.state == "active")
-            .values(
-                state="complete",
-                finished_at=now,
-                last_seen_at=now,
-                answers=answers,
-                origin=c.origin if "too_quick" in review.flags else None,
-                **review.columns(),
-            )
-        )
+    now, origin = time.time(), c.origin if "too_quick" in review.flags else None
+    change = tables.runs.update().where(c.id == run_id, c.state == "active")
+    change = change.values(state="complete", finished_at=now, last_seen_at=now, origin=origin)
+    db.write(change.values(answers=answers, **review.columns()))
 
 
 def withdraw_run(db: Database, run_id: int, review: Review | None = None) -> None:
-    with db.writing() as connection:
-        connection.execute(
-            tables.runs.update()
-            .where(c.id == run_id)
-            .values(
-                state="withdrawn",
-                returned_submission=None,
-                origin=None,
-                last_seen_at=time.time(),
-                **(review.columns() if review else {}),
-            )
-        )
+    change = tables.runs.update().where(c.id == run_id)
+    change = change.values(state="withdrawn", returned_submission=None, origin=None)
+    db.write(change.values(last_seen_at=time.time(), **(review.columns() if review else {})))
 
 
 def backdate_run(db: Database, token: str, by_s: float) -> None:
-    """For a simulated person who is played faster than life."""
+    """Moves a run's start back, for a simulated person who is played faster than life."""
     own = tables.runs.update().where(c.token_hash == hash_token(token))
-    with db.writing() as connection:
-        connection.execute(own.values(started_at=c.started_at - by_s))
+    db.write(own.values(started_at=c.started_at - by_s))
 
 
 def overrule(db: Database, run: Run, keep: bool | None, reason: str, author: str) -> None:

@@ -9,9 +9,8 @@ from typing import Literal
 import sqlalchemy as sa
 
 from catlab.app.design import StudyError
-from catlab.app.design.cell_changes import describe_cell_changes
 from catlab.app.design.plans import Design
-from catlab.app.design.readiness import opening_problems
+from catlab.app.design.readiness import describe_cell_changes, opening_problems
 from catlab.app.errors import InputError
 from catlab.app.store import tables
 from catlab.app.store.database import Database
@@ -19,6 +18,7 @@ from catlab.app.store.log import write_log
 
 logger = logging.getLogger(__name__)
 
+s, v = tables.studies.c, tables.versions.c
 Status = Literal["draft", "open", "paused", "closed"]
 
 
@@ -46,18 +46,16 @@ class Version:
 _STUDIES = (
     sa.select(
         tables.studies,
-        sa.func.max(tables.versions.c.id).label("version_id"),
-        sa.func.max(tables.versions.c.number).label("version"),
+        sa.func.max(v.id).label("version_id"),
+        sa.func.max(v.number).label("version"),
     )
     .join(tables.versions)
-    .group_by(tables.studies.c.id)
+    .group_by(s.id)
 )
 
 
 def list_studies(db: Database) -> list[StoredStudy]:
-    with db.reading() as connection:
-        rows = connection.execute(_STUDIES.order_by(tables.studies.c.name))
-        return [StoredStudy(**row) for row in rows.mappings()]
+    return [StoredStudy(**row._asdict()) for row in db.rows(_STUDIES.order_by(s.name))]
 
 
 def find_study(db: Database, name: str) -> StoredStudy | None:
@@ -76,41 +74,31 @@ def require_study(db: Database, name: str) -> StoredStudy:
 
 def lock_study(connection: sa.Connection, name: str) -> StoredStudy | None:
     """The study, held against other writers until the transaction ends."""
-    held = sa.select(tables.studies.c.id).where(tables.studies.c.name == name)
+    held = sa.select(s.id).where(s.name == name)
     connection.execute(held.with_for_update(key_share=True))
     return _find(connection, name)
 
 
 def _find(connection: sa.Connection, name: str) -> StoredStudy | None:
-    row = connection.execute(_STUDIES.where(tables.studies.c.name == name)).mappings().first()
+    row = connection.execute(_STUDIES.where(s.name == name)).mappings().first()
     return StoredStudy(**row) if row else None
 
 
 def list_versions(db: Database, study_id: int) -> list[Version]:
-    """Oldest first."""
-    c = tables.versions.c
-    query = sa.select(c.id, c.number, c.author, c.created_at, c.source).where(
-        c.study_id == study_id
-    )
-    with db.reading() as connection:
-        return [Version(*row) for row in connection.execute(query.order_by(c.number))]
+    """A study's versions, oldest first."""
+    query = sa.select(v.id, v.number, v.author, v.created_at, v.source).order_by(v.number)
+    return [Version(*row) for row in db.rows(query.where(v.study_id == study_id))]
 
 
 def source_of(db: Database, study_id: int, number: int) -> str | None:
-    c = tables.versions.c
-    with db.reading() as connection:
-        return connection.scalar(
-            sa.select(c.source).where(c.study_id == study_id, c.number == number)
-        )
+    return db.scalar(sa.select(v.source).where(v.study_id == study_id, v.number == number))
 
 
 def design_of(db: Database, version_id: int) -> Design:
-    key = ("design", version_id)
-    if key not in db.cache:
-        query = sa.select(tables.versions.c.design).where(tables.versions.c.id == version_id)
-        with db.reading() as connection:
-            db.cache[key] = Design.model_validate_json(connection.execute(query).scalar_one())
-    return db.cache[key]
+    def load() -> Design:
+        return Design.model_validate_json(db.scalar(sa.select(v.design).where(v.id == version_id)))
+
+    return db.cached(("design", version_id), load)
 
 
 def check_successor(existing: StoredStudy | None, design: Design, after: int | None) -> None:
@@ -142,7 +130,7 @@ def save_version(
             db.insert(tables.studies)
             .values(name=name, status="draft", pilot_key=secrets.token_urlsafe(12), created_at=now)
             .on_conflict_do_nothing()
-            .returning(tables.studies.c.id)
+            .returning(s.id)
         )
         existing = lock_study(connection, name)
         if existing and only_if_new:
@@ -171,7 +159,7 @@ def save_version(
 
 
 def set_status(db: Database, name: str, status: Status, author: str) -> None:
-    """Runs under way carry on whatever the status; it governs only who may begin."""
+    """Opens, pauses or closes a study. That governs only who may begin: runs carry on."""
     require_study(db, name)
     with db.writing() as connection:
         if not (study := lock_study(connection, name)):
@@ -180,7 +168,17 @@ def set_status(db: Database, name: str, status: Status, author: str) -> None:
             raise InputError("A draft can only be opened, and a study cannot become one again.")
         if status == "open" and (problems := opening_problems(design_of(db, study.version_id))):
             raise StudyError(problems)
-        connection.execute(
-            tables.studies.update().where(tables.studies.c.id == study.id).values(status=status)
-        )
+        connection.execute(tables.studies.update().where(s.id == study.id).values(status=status))
         write_log(connection, author, f"set the status to {status}", study_id=study.id)
+
+
+def versions_in_use(db: Database) -> list[tuple[int, str, int]]:
+    """The id, study and number of each study's newest version, and of every one that has a run."""
+    newest = sa.select(sa.func.max(v.id)).group_by(v.study_id).correlate(None)
+    played = sa.select(tables.runs.c.version_id)
+    query = (
+        sa.select(v.id, s.name, v.number)
+        .join(tables.studies)
+        .where(v.id.in_(newest) | v.id.in_(played))
+    )
+    return [(row.id, row.name, row.number) for row in db.rows(query.order_by(v.id))]

@@ -33,10 +33,9 @@ class Submission(NamedTuple):
 
 
 def loaded_export(db: Database, study_id: int) -> tuple[list[Submission], float | None]:
-    """Its submissions, and when it was loaded."""
+    """The submissions in the last export from Prolific, and when it was loaded."""
     query = sa.select(*(e[name] for name in Submission._fields), e.loaded_at)
-    with db.reading() as connection:
-        rows = connection.execute(query.where(e.study_id == study_id)).all()
+    rows = db.rows(query.where(e.study_id == study_id))
     return sorted(Submission(*row[:-1]) for row in rows), rows[0].loaded_at if rows else None
 
 

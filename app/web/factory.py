@@ -9,12 +9,10 @@ from catlab.app.store.lab import Lab
 from catlab.app.web.config import ServerConfig
 from catlab.app.web.context import current_lab
 from catlab.app.web.dashboard import init_dashboard
-from catlab.app.web.errors import register_error_handlers
-from catlab.app.web.headers import add_security_headers
+from catlab.app.web.middleware import SiteSessions, behind_proxy, remembering_player_files
 from catlab.app.web.participant.api import api
 from catlab.app.web.participant.pages import pages
-from catlab.app.web.proxy import SiteSessions, behind_proxy
-from catlab.app.web.static import remembering_player_files
+from catlab.app.web.responses import init_responses
 
 MAX_REQUEST_BYTES = 1_000_000
 
@@ -38,8 +36,7 @@ def create_app(lab: Lab, config: ServerConfig | None = None) -> Flask:
     app.register_blueprint(api)
     init_dashboard(app)
     app.add_url_rule("/healthz", view_func=healthz)
-    app.after_request(add_security_headers)
-    register_error_handlers(app)
+    init_responses(app)
     return app
 
 

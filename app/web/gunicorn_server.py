@@ -25,7 +25,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def redact(record: logging.LogRecord) -> bool:
-    """gunicorn quotes a failed request, with its address, headers and platform id."""
+    """Cuts from gunicorn's log a failed request's address, headers and platform id."""
     record.msg = re.sub(r"(?s)( from ip=|\?).*", "", record.getMessage())
     record.args = ()
     return True

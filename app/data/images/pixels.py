@@ -33,7 +33,7 @@ def measure(content: bytes) -> Size:
 
 
 def count_pixels(content: bytes) -> int:
-    """From the header alone. `measure` may have to decode a PNG to find its orientation."""
+    """The number of pixels, from the header alone. `measure` may have to decode a PNG."""
     with _opened(content) as image:
         return image.width * image.height
 

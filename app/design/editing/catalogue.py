@@ -37,7 +37,7 @@ def settings_of(model: type[BaseModel]) -> tuple[Setting, ...]:
 
 
 def general_settings() -> list[Setting]:
-    """Those at the top of the file, before any table."""
+    """The settings at the top of the file, before any table."""
     return [each for each in _of_study() if each.kind != "table"]
 
 
@@ -51,7 +51,7 @@ def _of_study() -> list[Setting]:
 
 
 def leaves(settings: tuple[Setting, ...]) -> Iterator[Setting]:
-    """With the parts of a table in its place, under dotted names."""
+    """The settings, with each table replaced by its parts, under dotted names."""
     for setting in settings:
         if setting.kind != "table":
             yield setting

@@ -18,7 +18,7 @@ TEXT_NOTE = (
 
 
 def complete_source(table: Table, original: str = "") -> str:
-    """The comment that opens `original` is kept, since it credits the design."""
+    """Writes the study in full. The comment that opens `original`, its credit, is kept."""
     study = validate_study(table)
     kinds = {phase.kind for condition in study.all_conditions for phase in condition.phases}
     credit = list(takewhile(lambda line: line.startswith("#"), original.splitlines()))

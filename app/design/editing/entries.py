@@ -50,7 +50,7 @@ def phase_settings(entries: Entries, path: str) -> list[Setting]:
 
 
 def family_settings(entries: Entries, path: str) -> list[Setting]:
-    """A condition's have no defaults, since it takes the study's values."""
+    """A stimulus family's settings. A condition's have no defaults: it takes the study's."""
     family = entries.get(f"{path}.family") or entries.get("stimuli.family", "")
     if family not in FAMILIES:
         raise InputError("The form is incomplete. Reload the page.")
@@ -100,8 +100,8 @@ def _phase_entries(owner: Table, path: str) -> Entries:
     }
 
 
-def tidied(typed: Entries, base: Entries) -> Entries:
-    """What a browser sent, to compare with `base`. A text that it was not shown stays as it is."""
+def tidy_entries(typed: Entries, base: Entries) -> Entries:
+    """Makes what a browser sent comparable with `base`. A text that was not shown stays."""
     entries = {name: value for name, value in base.items() if name.startswith("text.")} | typed
     tidy = {
         name: value
@@ -114,8 +114,8 @@ def tidied(typed: Entries, base: Entries) -> Entries:
     return tidy
 
 
-def applied(entries: Entries, table: Table) -> Table:
-    """The table with these entries. What they would show the same is left as it is written."""
+def apply_entries(entries: Entries, table: Table) -> Table:
+    """Puts the form's entries into a copy of the table. Unchanged ones stay as written."""
     table = deepcopy(table)
     if entries["stimuli.family"] != table["stimuli"]["family"]:
         table["stimuli"] = {"family": entries["stimuli.family"]}
@@ -214,3 +214,44 @@ def _number(text: str) -> int | float | str:
     except ValueError:
         return text
     return number if math.isfinite(number) else text
+
+
+def drawn_families() -> list[str]:
+    """The stimulus families that the form offers: those that need no upload."""
+    return [
+        name
+        for name in FAMILIES
+        if not any(setting.kind == "tables" for setting in settings_of(family_class(name)))
+    ]
+
+
+def reshape_entries(entries: Entries, action: str) -> Entries:
+    """Carries out `add LIST [KIND]`, `remove MEMBER`, `raise MEMBER` or `family NAME`."""
+    lists = {path: members(entries, path) for path in ("conditions", *phase_lists(entries))}
+    match action.split():
+        case ["add", path, *kind] if path in lists:
+            added = f"{path}.{len(lists[path]) + 1}"
+            entries = entries | {f"{added}.was": "", f"{added}.kind": "".join(kind)}
+        case ["remove" | "raise" as verb, member] if any(member in m for m in lists.values()):
+            path = member.rpartition(".")[0]
+            order, place = lists[path], lists[path].index(member)
+            order.remove(member)
+            if verb == "raise":
+                order.insert(max(0, place - 1), member)
+            entries = _reordered(entries, path, order)
+        case ["family", family] if family in drawn_families():
+            entries = {name: text for name, text in entries.items() if "stimuli." not in name}
+            entries["stimuli.family"] = family
+        case _:
+            raise InputError("The form has no such button. Reload the page.")
+    return tidy_entries(entries, {})
+
+
+def _reordered(entries: Entries, path: str, order: list[str]) -> Entries:
+    moved = {
+        f"{path}.{place}{name.removeprefix(member)}": text
+        for place, member in enumerate(order, 1)
+        for name, text in entries.items()
+        if name.startswith(f"{member}.")
+    }
+    return {name: text for name, text in entries.items() if not name.startswith(f"{path}.")} | moved

@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from itertools import product
 from textwrap import shorten
 
-from catlab.app.design.editing.entries import Entries, applied, entries_of, members, tidied
+from catlab.app.design.editing.entries import (
+    Entries,
+    apply_entries,
+    entries_of,
+    members,
+    tidy_entries,
+)
 from catlab.app.design.editing.toml_writing import rewrite
 from catlab.app.design.files import StudyError, decode_source, parse_study, parse_table
 
@@ -20,7 +26,7 @@ def merge_edits(
 ) -> tuple[Entries, dict[str, str]]:
     """Both people's changes to `base`, as an edit of `theirs`, and each clash by its entry."""
     merge = _Merge((base[FAMILY], mine[FAMILY], theirs[FAMILY]), from_form)
-    return tidied(merge.table("", base, mine, theirs), {}), merge.clashes
+    return tidy_entries(merge.table("", base, mine, theirs), {}), merge.clashes
 
 
 def merge_files(base: str, typed: str, saved: str) -> str | None:
@@ -30,7 +36,7 @@ def merge_files(base: str, typed: str, saved: str) -> str | None:
         parse_study(source)
         sides = (entries_of(parse_table(each)) for each in (base, saved, source))
         entries, clashes = merge_edits(*sides, from_form=False)
-        return None if clashes else rewrite(source, applied(entries, parse_table(source)))
+        return None if clashes else rewrite(source, apply_entries(entries, parse_table(source)))
 
     try:
         # Comments and lists of images are not among the entries.

@@ -28,8 +28,8 @@ def check_name(name: str) -> None:
         raise StudyError([("name", NAME_RULE)]) from error
 
 
-def copied(source: str, name: str) -> Table:
-    """Without the original's codes and finish link, which would credit people for that study."""
+def copy_settings(source: str, name: str) -> Table:
+    """Copies a study's settings, less its codes and finish link, which earn pay for it."""
     table = parse_table(source)
     validate_study(table)
     recruitment = table.get("recruitment", {})
@@ -38,7 +38,7 @@ def copied(source: str, name: str) -> Table:
 
 
 def image_study(name: str, stimuli: Table) -> Table:
-    """About a hundred trials with feedback, then half as many without."""
+    """A study of these images: about 100 trials with feedback, then half as many without."""
     sizes = _category_sizes(stimuli)
     stimuli = stimuli | _block_length(sizes)
     block_trials = stimuli.get("block_trials", sizes.total())
@@ -84,7 +84,7 @@ def _are_even(sizes: Counter[str]) -> bool:
 
 
 def _block_length(sizes: Counter[str]) -> Table:
-    """A large set is dealt over several blocks, each of whole multiples of its ratio if short."""
+    """A large set is spread over several blocks, each of whole multiples of its ratio if short."""
     if sizes.total() <= MAX_WHOLE_BLOCK:
         return {}
     ratio_sum = sizes.total() // gcd(*sizes.values())

@@ -14,7 +14,7 @@ BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
 
 def toml_value(value: Any) -> str:
-    """On one line."""
+    """A value as TOML, on one line."""
     if isinstance(value, dict):
         pairs = [f"{_key(key)} = {toml_value(each)}" for key, each in value.items()]
         return f"{{ {', '.join(pairs)} }}" if pairs else "{}"
@@ -25,7 +25,7 @@ def toml_value(value: Any) -> str:
 
 
 def readable_value(value: Any) -> str:
-    """With a line for each line of text, and for each table of a list."""
+    """A value as TOML, with a line for each line of text, and for each table of a list."""
     if isinstance(value, str) and "\n" in value:
         return '"""\n' + "\n".join(toml_value(line)[1:-1] for line in value.split("\n")) + '"""'
     if _is_tables(value):

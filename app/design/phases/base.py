@@ -87,7 +87,7 @@ class Phase(Settings, ABC):
 
     @abstractmethod
     def plan(self, deck: Deck) -> list[PlannedTrial]:
-        """Its trials. Raises ValueError if the stimuli do not suit it."""
+        """The phase's trials for one list. Raises ValueError if the stimuli do not suit it."""
 
     @abstractmethod
     def script(
@@ -96,7 +96,7 @@ class Phase(Settings, ABC):
         """What the player is told. It must hold no label that is not to be taught."""
 
     def check(self, trial: PlannedTrial, record: Any, cell: Cell) -> None:
-        """Raises ValueError if a valid record cannot have come from this trial."""
+        """Checks a valid record against its trial. Raises ValueError if it cannot be from it."""
 
     @abstractmethod
     def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
@@ -114,6 +114,7 @@ class Phase(Settings, ABC):
 
 
 def item_columns(item: Item) -> Row:
+    """An item's id, features and category, as columns of a trial table."""
     row: Row = {"stimulus": item.id}
     for name, value in item.features.items():
         row["feature_" + name] = value

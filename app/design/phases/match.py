@@ -118,7 +118,7 @@ class Match(Phase):
     def simulate(
         cls, trials: Sequence[PlannedTrial], cell: Cell, rng: np.random.Generator
     ) -> list[dict[str, Any]]:
-        """A person who knows some share of the items, and matches the rest at random."""
+        """Simulates a person who knows some of the items, and matches the rest at random."""
         known_share, records = rng.beta(2, 2), []
         for trial in trials:
             labels = slot_labels(trial, cell)

@@ -1,4 +1,4 @@
-"""What the phases share that show images until a person is ready: sort, rate and match."""
+"""What the phases share that show images until a person is ready: all but categorize."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
@@ -12,7 +12,7 @@ DEFAULT_ITEMS = 12
 
 
 class UntimedRecord(Record):
-    """There is no deadline, and a trial that is cut short is shown again."""
+    """The record of a trial that has no deadline, and is shown again if it is cut short."""
 
     outcome: Literal["answered"]
     rt_ms: Milliseconds
@@ -24,8 +24,7 @@ def require_images(deck: Deck, kind: str) -> None:
 
 
 def spread_items(pool: Sequence[Item], most: int) -> list[Item]:
-    """Evenly spaced through the categories. Not at random, so that every list, and both sorting
-    and rating, get the same items."""
+    """Picks items evenly across the categories: the same in every list, to sort and to rate."""
     ordered = sorted({item.id: item for item in pool}.values(), key=lambda i: i.category or "")
     places = np.linspace(0, len(ordered) - 1, min(most, len(ordered))).round().astype(int)
     return [ordered[place] for place in places]

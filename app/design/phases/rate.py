@@ -61,7 +61,7 @@ class Rate(Phase):
     blank_ms: int = Field(250, ge=8, le=60_000, description="The blank before and after the scale.")
 
     def plan(self, deck: Deck) -> list[PlannedTrial]:
-        """Block 1 has every pair in one order, and block 2 has each in the other."""
+        """Every pair of items twice: in one order in block 1, and in the other in block 2."""
         require_images(deck, self.kind)
         items = spread_items(deck.pool, self.items)
         pairs = [shuffled(pair, deck.rng) for pair in combinations(items, 2)]

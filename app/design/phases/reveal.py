@@ -9,21 +9,13 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from catlab.app.design.phases.base import (
-    Deck,
-    Milliseconds,
-    Phase,
-    PlannedTrial,
-    Record,
-    Row,
-    StoredRecord,
-    item_columns,
-)
+from catlab.app.design.phases.base import Deck, Phase, PlannedTrial, Row, StoredRecord, item_columns
+from catlab.app.design.phases.pictures import UntimedRecord
 from catlab.stimuli.family import Item
 
 if TYPE_CHECKING:
@@ -33,9 +25,7 @@ MAX_FIGURES = 48
 MAX_CATEGORIES = 4
 
 
-class RevealRecord(Record):
-    outcome: Literal["answered"]
-    rt_ms: Milliseconds
+class RevealRecord(UntimedRecord):
     # Positions among the categories: for this trial's figure, then for each later one's.
     labels: Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(max_length=MAX_FIGURES)]
 

@@ -11,7 +11,7 @@ from catlab.app.web.dashboard.layout import init_layout
 
 # Each is a module here with a `blueprint`.
 PAGES = (
-    "login",
+    "access",
     "members",
     "overview",
     "runs",
@@ -19,11 +19,9 @@ PAGES = (
     "analysis",
     "downloads",
     "pay",
-    "erase",
     "new_study",
     "launch",
     "edit",
-    "versions",
     "preview",
 )
 

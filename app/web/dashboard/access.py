@@ -1,29 +1,79 @@
-"""The one gate before every dashboard route: a login, then a CSRF check."""
+"""Logging in and joining, and the one gate before every other dashboard route."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
-from flask import Flask, abort, current_app, redirect, render_template, request, url_for
+from flask import (
+    Blueprint,
+    Flask,
+    abort,
+    current_app,
+    g,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user, login_user
 from flask_wtf.csrf import CSRFError, CSRFProtect
+from pydantic import BaseModel, Field, ValidationError
 
+from catlab.app.errors import InputError
 from catlab.app.store.accounts import (
     LOGIN_DAYS,
     Account,
+    accept_invitation,
     account_by_login,
     begin_login,
+    end_login,
+    is_invited,
     list_accounts,
 )
 from catlab.app.web.context import current_lab
-from catlab.app.web.dashboard.forms import LoginForm
-from catlab.app.web.dashboard.unsent import UnsentForm, offer_to_resend, unsent_form
+from catlab.app.web.dashboard.passwords import JoinForm, LoginForm, authenticate, hash_password
 
 PREFIX = "/admin"
 OPEN_ENDPOINTS = frozenset({"login.log_in", "login.join"})
 View = TypeVar("View", bound=Callable[..., Any])
+FORMS_WITH_PASSWORDS = ("login", "members")
+blueprint = Blueprint("login", __name__)
+
+
+class UnsentForm(BaseModel):
+    """A form sent after its login had ended. It is carried through the next, and sent again."""
+
+    path: str = Field(pattern=r"^/admin(/[\w-]+)+(\?.*)?$")
+    fields: list[tuple[str, str]]
+
+
+def _unsent_form() -> UnsentForm | None:
+    """What this request's form holds, if it is worth keeping and came from a page of ours."""
+    is_foreign = request.origin is not None and urlsplit(request.origin).netloc != request.host
+    is_large = (request.content_length or 0) > (request.max_content_length or 0)
+    if is_foreign or is_large or request.blueprint in FORMS_WITH_PASSWORDS:
+        return None
+    fields = [pair for pair in request.form.items(multi=True) if pair[0] != "csrf_token"]
+    path = request.full_path.removesuffix("?")
+    return UnsentForm.model_construct(path=path, fields=fields) if fields else None
+
+
+def _carried_form() -> UnsentForm | None:
+    """The form that the login page was given to carry."""
+    if "unsent" not in request.form:
+        return None
+    try:
+        return UnsentForm.model_validate_json(request.form["unsent"])
+    except ValidationError:
+        abort(400, "The form that awaited this login is damaged. Log in afresh.")
+
+
+def _offer_to_resend(unsent: UnsentForm) -> str:
+    return render_template("dashboard/unsent.html", unsent=unsent)
 
 
 @dataclass(eq=False)
@@ -73,7 +123,7 @@ def _load_member(token: str) -> Member | None:
     return Member(account, token) if account else None
 
 
-def login_page(form: LoginForm, unsent: UnsentForm | None) -> str:
+def _login_page(form: LoginForm, unsent: UnsentForm | None) -> str:
     has_accounts = bool(list_accounts(current_lab().db))
     return render_template(
         "dashboard/login.html", form=form, unsent=unsent, has_accounts=has_accounts
@@ -81,11 +131,12 @@ def login_page(form: LoginForm, unsent: UnsentForm | None) -> str:
 
 
 def _guard() -> ResponseReturnValue | None:
+    """Asks for a login, and then a CSRF token."""
     if not request.path.startswith(PREFIX) or request.endpoint is None:
         return None
     if request.endpoint not in OPEN_ENDPOINTS and not current_user.is_authenticated:
-        if unsent := unsent_form():
-            return login_page(LoginForm(formdata=None), unsent), 401
+        if unsent := _unsent_form():
+            return _login_page(LoginForm(formdata=None), unsent), 401
         wanted = request.full_path.removesuffix("?") if request.method == "GET" else None
         return redirect(url_for("login.log_in", next=wanted))
     if max_bytes := getattr(current_app.view_functions[request.endpoint], "max_bytes", None):
@@ -93,7 +144,51 @@ def _guard() -> ResponseReturnValue | None:
     try:
         current_app.extensions["csrf"].protect()
     except CSRFError as error:
-        if unsent := unsent_form():
-            return offer_to_resend(unsent), 400
+        if unsent := _unsent_form():
+            return _offer_to_resend(unsent), 400
         abort(400, f"{error.description} Go back, reload the page and try again.")
     return None
+
+
+@blueprint.route("/login", methods=["GET", "POST"])
+def log_in() -> ResponseReturnValue:
+    form = LoginForm()
+    if form.validate_on_submit():
+        if account := authenticate(form.name.data, form.password.data):
+            return _begin_session(account)
+        form.password.errors.append("The name or the password is wrong.")
+    return _login_page(form, _carried_form()), 400 if form.errors else 200
+
+
+@blueprint.route("/join", methods=["GET", "POST"])
+def join() -> ResponseReturnValue:
+    db, form, token = current_lab().db, JoinForm(), request.args.get("token", "")
+    if not is_invited(db, token):
+        abort(410, "This link has been used already, or has expired. Log in, or ask for a new one.")
+    if form.validate_on_submit():
+        password_hash = hash_password(form.password.data)
+        try:
+            return _begin_session(accept_invitation(db, token, form.name.data, password_hash))
+        except InputError as error:
+            form.name.errors.append(str(error))
+    page = render_template("dashboard/join.html", form=form, is_first=not list_accounts(db))
+    return page, 400 if form.errors else 200
+
+
+@blueprint.post("/logout")
+def log_out() -> ResponseReturnValue:
+    end_login(current_lab().db, current_user.token)
+    session.clear()
+    return redirect(url_for("login.log_in"))
+
+
+def _begin_session(account: Account) -> ResponseReturnValue:
+    session.clear()
+    g.pop("csrf_token", None)  # the form made one for the session that has just ended
+    admit(account)
+    if unsent := _carried_form():
+        return _offer_to_resend(unsent)
+    wanted = request.args.get("next", "")
+    if wanted.startswith(f"{PREFIX}/") and wanted.isprintable() and ".." not in wanted:
+        return redirect(request.script_root + wanted)
+    return redirect(url_for("overview.studies"))

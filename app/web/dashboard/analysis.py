@@ -2,23 +2,23 @@
 
 import time
 
-from flask import Blueprint, abort, flash, redirect, url_for
+from flask import abort, flash, redirect, url_for
 from flask.typing import ResponseReturnValue
 
 from catlab.app.store.monitoring import Selection, count_groups
+from catlab.app.store.studies import StoredStudy
 from catlab.app.store.summaries import Part, ask_for_summary, shows_pilots, summary_file
 from catlab.app.web.context import current_lab
-from catlab.app.web.dashboard.layout import download_of, render_study
-from catlab.app.web.participant.pages import study_or_404
+from catlab.app.web.dashboard.layout import download_of, render_study, study_blueprint
 
-blueprint = Blueprint("analysis", __name__)
+blueprint = study_blueprint("analysis")
 # matplotlib styles an SVG inline. It is never a page, so nothing in it may run.
 FIGURE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 
 
 @blueprint.get("/studies/<name>/analysis")
-def page(name: str) -> str:
-    db, study = current_lab().db, study_or_404(name)
+def page(study: StoredStudy) -> str:
+    db = current_lab().db
     counts = count_groups(db, Selection(study.id, shows_pilots(study)))
     summary = ask_for_summary(db, study, "report") if counts["usable"] else None
     return render_study(
@@ -27,21 +27,21 @@ def page(name: str) -> str:
 
 
 @blueprint.get("/studies/<name>/figures/<any(overview, report):part>/<figure>.svg")
-def figure(name: str, part: Part, figure: str) -> ResponseReturnValue:
+def figure(study: StoredStudy, part: Part, figure: str) -> ResponseReturnValue:
     db = current_lab().db
-    svg = summary_file(db, ask_for_summary(db, study_or_404(name), part), f"{figure}.svg")
+    svg = summary_file(db, ask_for_summary(db, study, part), f"{figure}.svg")
     if svg is None:
         abort(404, "There is no such figure at present.")
     return svg, {"Content-Type": "image/svg+xml", "Content-Security-Policy": FIGURE_POLICY}
 
 
 @blueprint.get("/studies/<name>/analysis/<any('report.html', 'report.zip'):file>")
-def download(name: str, file: str) -> ResponseReturnValue:
-    db, study = current_lab().db, study_or_404(name)
+def download(study: StoredStudy, file: str) -> ResponseReturnValue:
+    db = current_lab().db
     summary = ask_for_summary(db, study, "report")
     content = summary_file(db, summary, file)
     if content is None:
         flash("The report is not ready. Download it once it shows below.", "warning")
-        return redirect(url_for(".page", name=name))
+        return redirect(url_for(".page", name=study.name))
     as_of = time.strftime("%Y%m%dT%H%MZ", time.gmtime(summary.built_at))
     return download_of(content, f"{study.name}-{as_of}-{file}")

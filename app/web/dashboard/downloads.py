@@ -1,27 +1,32 @@
-"""The export as a download. It is made afresh each time, by a process of its own."""
+"""The export as a download. It is made afresh each time, by this module run as a process."""
 
+import json
+import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
 
-from flask import Blueprint, Response, request
+from flask import Response, request
 from pydantic_core import to_json
 
+from catlab.app.store.database import Database
 from catlab.app.store.lab import Lab, sqlite_url
-from catlab.app.store.monitoring import note_export
+from catlab.app.store.log import note_export
+from catlab.app.store.studies import StoredStudy, require_study
 from catlab.app.web.context import current_lab
 from catlab.app.web.dashboard.access import author
-from catlab.app.web.participant.pages import study_or_404
+from catlab.app.web.dashboard.layout import study_blueprint
 
-blueprint = Blueprint("downloads", __name__)
+blueprint = study_blueprint("downloads")
 
 EXTRAS = {"pilots": "pilots", "platform_ids": "platform ids", "free_text": "free text"}
 CHUNK_BYTES = 1 << 16
 
 
 @blueprint.post("/studies/<name>/export")
-def export(name: str) -> Response:
-    lab, study = current_lab(), study_or_404(name)
+def export(study: StoredStudy) -> Response:
+    lab = current_lab()
     contents = {extra: extra in request.form for extra in EXTRAS}
     extras = ", ".join(label for extra, label in EXTRAS.items() if contents[extra])
     note_export(lab.db, study.id, author(), f"With {extras}" if extras else "")
@@ -37,7 +42,7 @@ def _relay(lab: Lab, study_name: str, contents: dict[str, bool]) -> Iterator[byt
         "study_name": study_name,
         "contents": contents,
     }
-    command = [sys.executable, "-P", "-m", "catlab.app.web.dashboard.export_job"]
+    command = [sys.executable, "-P", "-m", __name__]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as job:
         assert job.stdin and job.stdout
         with job.stdin:
@@ -47,3 +52,18 @@ def _relay(lab: Lab, study_name: str, contents: dict[str, bool]) -> Iterator[byt
     if job.returncode:
         # This breaks the connection, so that the browser does not keep half a file.
         raise RuntimeError(f"The export of {study_name} failed")
+
+
+def _write_export(database_url: str, study_name: str, contents: dict[str, bool]) -> None:
+    from catlab.app.data.export import Contents, stream_zip  # pandas stays out of web workers
+
+    db = Database(database_url)
+    sys.stdout.buffer.writelines(
+        stream_zip(db, require_study(db, study_name), Contents(**contents))
+    )
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a cancelled download ends it quietly
+    _write_export(**json.load(sys.stdin))

@@ -24,7 +24,7 @@ def datum(value: object) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """A proportion as a percentage. Only none is 0%, and only all is 100%."""
     if share is None:
         return MISSING
     if 0 < share < 0.01:
@@ -33,12 +33,8 @@ def percent(share: float | None) -> str:
 
 
 def probability(value: float | None) -> str:
-    """An estimate is never shown as a certainty."""
+    """An estimated probability as a percentage, which is never shown as a certainty."""
     return percent(None if value is None else min(max(value, 0.001), 0.999))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:
@@ -56,4 +52,4 @@ def utc(moment: float) -> str:
     return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
-FILTERS = (number, significant, datum, percent, probability, counted, duration, ago, utc)
+FILTERS = (number, significant, datum, percent, probability, duration, ago, utc)

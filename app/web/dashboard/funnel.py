@@ -1,11 +1,13 @@
-"""How recruitment is going: from arrival to usable, and cell by cell."""
+"""How recruitment is going: from arrival to usable, cell by cell, and the places left."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from catlab.app.design.plans import Cell, Design, key_name
 from catlab.app.store.headcount import Headcount
-from catlab.app.store.monitoring import CellKey
+from catlab.app.store.monitoring import CellKey, Selection, count_cells
+from catlab.app.store.studies import StoredStudy
+from catlab.app.web.context import current_lab
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,23 @@ def describe_keys(cell: Cell) -> str:
     return ", ".join(
         f"{key_name(code)} = {label}" for code, label in sorted(cell.label_of_code.items())
     )
+
+
+@dataclass(frozen=True)
+class Places:
+    usable: int
+    held: int
+    left: int | None  # None without a target
+
+    @property
+    def taken(self) -> int:
+        return self.usable + self.held
+
+
+def count_places(study: StoredStudy, design: Design) -> Places:
+    """The places taken and left in the cells of this design, which need not be saved yet."""
+    counts = count_cells(current_lab().db, Selection(study.id, pilots=False), design)
+    cells = [counts.get(cell.key, (0, 0)) for cell in design.cells]
+    usable, held = map(sum, zip(*cells, strict=True))
+    target = design.study.recruitment.target_per_cell
+    return Places(usable, held, target and sum(max(0, target - sum(n)) for n in cells))

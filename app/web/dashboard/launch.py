@@ -2,27 +2,26 @@
 
 from urllib.parse import urlsplit
 
-from flask import Blueprint, abort, flash, redirect, request, url_for
+from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from catlab.app.design.links import platform_of, recruitment_link
 from catlab.app.design.outline import cautions, outline
 from catlab.app.design.readiness import opening_problems
 from catlab.app.errors import InputError
-from catlab.app.store.drafts import count_trials, delete_draft
 from catlab.app.store.enrolment import is_full
+from catlab.app.store.erasure import count_trials, delete_draft
 from catlab.app.store.monitoring import Selection, count_groups
-from catlab.app.store.studies import Status, design_of, set_status
+from catlab.app.store.studies import Status, StoredStudy, design_of, set_status
 from catlab.app.web.context import current_lab
 from catlab.app.web.dashboard.access import author
-from catlab.app.web.dashboard.layout import render_study
-from catlab.app.web.dashboard.places import count_places
+from catlab.app.web.dashboard.funnel import count_places
+from catlab.app.web.dashboard.layout import flashing_refusals, render_study, study_blueprint
 from catlab.app.web.dashboard.saving import edited_version
 from catlab.app.web.dashboard.settings_form import SettingsForm
-from catlab.app.web.participant.pages import study_or_404
 
-blueprint = Blueprint("launch", __name__)
-OUTCOMES: dict[Status, str] = {
+blueprint = study_blueprint("launch")
+STATUS_NOTICES: dict[Status, str] = {
     "open": "The study is open. People who follow its link now count.",
     "paused": "The study is paused. People who have begun can finish.",
     "closed": "The study is closed. People who have begun can finish.",
@@ -31,10 +30,10 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 @blueprint.get("/studies/<name>/setup")
-def page(name: str) -> str:
-    db, study = current_lab().db, study_or_404(name)
+def page(study: StoredStudy) -> str:
+    db = current_lab().db
     design = design_of(db, study.version_id)
-    url = url_for("pages.study_page", name=name, _external=True)
+    url = url_for("pages.study_page", name=study.name, _external=True)
     return render_study(
         "launch.html",
         study,
@@ -53,29 +52,23 @@ def page(name: str) -> str:
 
 
 @blueprint.post("/studies/<name>/status")
-def change_status(name: str) -> ResponseReturnValue:
-    study = study_or_404(name)
-    status = next((each for each in OUTCOMES if each == request.form.get("status")), None)
+def change_status(study: StoredStudy) -> ResponseReturnValue:
+    status = next((each for each in STATUS_NOTICES if each == request.form.get("status")), None)
     if status is None:
         abort(400, "A study can be open, paused or closed.")
-    try:
+    with flashing_refusals():
         if status == "open" and edited_version(study) != study.version:
             raise InputError("Someone has just edited the study. Look it over, then open it.")
-        set_status(current_lab().db, name, status, author())
-        flash(OUTCOMES[status])
-    except InputError as error:
-        flash(str(error), "error")
-    return redirect(url_for(".page", name=name))
+        set_status(current_lab().db, study.name, status, author())
+        flash(STATUS_NOTICES[status])
+    return redirect(url_for(".page", name=study.name))
 
 
 @blueprint.post("/studies/<name>/delete")
-def delete(name: str) -> ResponseReturnValue:
-    study_or_404(name)
+def delete(study: StoredStudy) -> ResponseReturnValue:
     version_id, trials = (request.form.get(key, 0, type=int) for key in ("version_id", "trials"))
-    try:
-        delete_draft(current_lab().db, name, version_id, trials, author())
-    except InputError as error:
-        flash(str(error), "error")
-        return redirect(url_for(".page", name=name))
-    flash(f"Deleted the draft {name}.")
-    return redirect(url_for("overview.studies"))
+    with flashing_refusals():
+        delete_draft(current_lab().db, study.name, version_id, trials, author())
+        flash(f"Deleted the draft {study.name}.")
+        return redirect(url_for("overview.studies"))
+    return redirect(url_for(".page", name=study.name))

@@ -4,14 +4,12 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
-from catlab.app.errors import InputError
 from catlab.app.store import accounts
 from catlab.app.store.log import read_log
 from catlab.app.web.context import current_lab
 from catlab.app.web.dashboard.access import admit, author
-from catlab.app.web.dashboard.forms import ChangePasswordForm
-from catlab.app.web.dashboard.layout import PAGE_SIZE
-from catlab.app.web.dashboard.passwords import authenticate, hash_password
+from catlab.app.web.dashboard.layout import PAGE_SIZE, flashing_refusals
+from catlab.app.web.dashboard.passwords import ChangePasswordForm, authenticate, hash_password
 
 blueprint = Blueprint("members", __name__)
 
@@ -30,22 +28,18 @@ def invite() -> str:
 
 @blueprint.post("/members/cancel-invitation")
 def cancel_invitation() -> ResponseReturnValue:
-    try:
+    with flashing_refusals():
         accounts.cancel_invitation(current_lab().db, request.form.get("invitation", ""), author())
         flash("Cancelled the invitation.")
-    except InputError as error:
-        flash(str(error), "error")
     return redirect(url_for(".members"))
 
 
 @blueprint.post("/members/remove")
 def remove() -> ResponseReturnValue:
     name = request.form.get("name", "")
-    try:
+    with flashing_refusals():
         accounts.remove_account(current_lab().db, name, author())
         flash(f"Removed {name}, and cancelled every open invitation.")
-    except InputError as error:
-        flash(str(error), "error")
     return redirect(url_for(".members"))
 
 

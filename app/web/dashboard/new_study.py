@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from catlab.app.design import StudyError, builtin_names, parse_study, read_source
 from catlab.app.design.editing.complete_file import complete_source
-from catlab.app.design.editing.starting import check_name, copied, image_study, with_images
+from catlab.app.design.editing.starting import check_name, copy_settings, image_study, with_images
 from catlab.app.design.editing.toml_writing import rewrite
 from catlab.app.design.files import MAX_STUDY_BYTES, decode_source, parse_table
 from catlab.app.errors import InputError
@@ -82,7 +82,7 @@ def _copy(name: str) -> str:
         source = read_source(original.removeprefix(BUILT_IN))
     else:
         raise InputError("Choose a study to copy.")
-    return rewrite(source, copied(source, name))
+    return rewrite(source, copy_settings(source, name))
 
 
 def _from_file(name: str) -> str:

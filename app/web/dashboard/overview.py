@@ -2,19 +2,18 @@
 
 from dataclasses import replace
 
-from flask import Blueprint, render_template
+from flask import render_template
 
 from catlab.app.store import monitoring
 from catlab.app.store.log import read_log
-from catlab.app.store.studies import design_of, list_studies
+from catlab.app.store.studies import StoredStudy, design_of, list_studies
 from catlab.app.store.summaries import ask_for_summary, shows_pilots
 from catlab.app.web.context import current_lab
 from catlab.app.web.dashboard.funnel import cell_counts, funnel_steps
-from catlab.app.web.dashboard.layout import render_study, requested_page
+from catlab.app.web.dashboard.layout import render_study, requested_page, study_blueprint
 from catlab.app.web.dashboard.runs import run_lines
-from catlab.app.web.participant.pages import study_or_404
 
-blueprint = Blueprint("overview", __name__)
+blueprint = study_blueprint("overview")
 LATEST_RUNS = 6
 LISTED_GROUPS = ("playing", "usable", "all", "simulated")
 
@@ -38,19 +37,19 @@ def studies() -> str:
 
 
 @blueprint.get("/studies/<name>")
-def study(name: str) -> str:
-    db, stored = current_lab().db, study_or_404(name)
-    design = design_of(db, stored.version_id)
-    shown = monitoring.Selection(stored.id, shows_pilots(stored))
+def page(study: StoredStudy) -> str:
+    db = current_lab().db
+    design = design_of(db, study.version_id)
+    shown = monitoring.Selection(study.id, shows_pilots(study))
     counts, visits = monitoring.count_groups(db, shown), monitoring.count_visits(db, shown)
-    heads = monitoring.count_heads(db, stored, shown.pilots)
+    heads = monitoring.count_heads(db, study, shown.pilots)
     latest = monitoring.list_runs(db, replace(shown, group="playing"), "started", True, LATEST_RUNS)
     if len(latest) < LATEST_RUNS:
         recent = monitoring.list_runs(db, shown, "seen", True, LATEST_RUNS)
         latest = [*{run.id: (run, at) for run, at in (*latest, *recent)}.values()][:LATEST_RUNS]
     return render_study(
         "overview.html",
-        stored,
+        study,
         pilots=shown.pilots,
         pilot_count=monitoring.count_runs(db, replace(shown, pilots=True)),
         counts=counts,
@@ -61,13 +60,12 @@ def study(name: str) -> str:
         flags=monitoring.count_flags(db, shown),
         duration_s=monitoring.mean_duration_s(db, replace(shown, group="usable")),
         lines=run_lines(db, latest),
-        summary=ask_for_summary(db, stored, "overview") if counts["usable"] else None,
+        summary=ask_for_summary(db, study, "overview") if counts["usable"] else None,
     )
 
 
 @blueprint.get("/studies/<name>/log")
-def log(name: str) -> str:
-    stored = study_or_404(name)
-    entries = read_log(current_lab().db, stored.id)
+def log(study: StoredStudy) -> str:
+    entries = read_log(current_lab().db, study.id)
     page = requested_page(len(entries))
-    return render_study("log.html", stored, entries=entries[page.rows], page=page)
+    return render_study("log.html", study, entries=entries[page.rows], page=page)

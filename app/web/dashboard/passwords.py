@@ -1,13 +1,15 @@
-"""What names and passwords may be, and how passwords are kept."""
+"""Names and passwords: what they may be, the forms that take them, and how they are checked."""
 
 import unicodedata
 
+from flask_wtf import FlaskForm
 from werkzeug.security import check_password_hash, generate_password_hash
+from wtforms import PasswordField, StringField
+from wtforms.validators import EqualTo, InputRequired, Length, NoneOf, Regexp
 
 from catlab.app.errors import InputError
 from catlab.app.store.accounts import Account, find_account
-from catlab.app.web.context import current_lab
-from catlab.app.web.limits import throttle
+from catlab.app.web.context import current_lab, throttle
 
 MIN_PASSWORD_LENGTH = 10
 MAX_PASSWORD_LENGTH = 1000
@@ -17,7 +19,7 @@ TRIES_AT_AN_ACCOUNT = 60  # more, so that one address cannot lock a member out
 
 
 def plain_name(name: str | None) -> str:
-    """Names differ neither by letter case nor by the spaces around them."""
+    """An account's name as it is stored: in lower case, with no spaces around it."""
     return unicodedata.normalize("NFKC", name or "").strip().lower()
 
 
@@ -38,3 +40,38 @@ def authenticate(name: str, password: str) -> Account | None:
         generate_password_hash(password)  # takes as long, so timing tells no one who has an account
         return None
     return account if check_password_hash(account.password_hash, password) else None
+
+
+class LoginForm(FlaskForm):
+    name = StringField("Name", [InputRequired()], filters=[plain_name])
+    password = PasswordField("Password", [InputRequired()])
+
+
+class NewPasswordForm(FlaskForm):
+    password = PasswordField(
+        "New password",
+        [InputRequired(), Length(MIN_PASSWORD_LENGTH, MAX_PASSWORD_LENGTH)],
+        description=f"At least {MIN_PASSWORD_LENGTH} characters.",
+    )
+    repeated = PasswordField(
+        "The same password again",
+        [InputRequired(), EqualTo("password", "The two passwords differ.")],
+    )
+
+
+class JoinForm(NewPasswordForm):
+    name = StringField(
+        "Name",
+        [
+            InputRequired(),
+            Length(max=64),
+            Regexp(r"\w[\w .@+'-]*\Z", message="Use letters, digits, spaces and . @ + ' - only."),
+            NoneOf(["catlab"], "The log uses this name for catlab's own changes."),
+        ],
+        filters=[plain_name],
+        description="You log in with it, and it stands beside your changes in the log.",
+    )
+
+
+class ChangePasswordForm(NewPasswordForm):
+    current = PasswordField("Current password", [InputRequired()])

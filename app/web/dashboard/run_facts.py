@@ -13,7 +13,7 @@ from catlab.app.store.fits import Decision
 
 @dataclass(frozen=True)
 class Timing:
-    """Medians, but for the counts and the range."""
+    """A run's timing and lapses. Times are medians, but for the range."""
 
     stimulus_ms: float | None
     stimulus_range_ms: tuple[float, float] | None
@@ -67,7 +67,7 @@ def has_practice(cell: Cell) -> bool:
 def block_ends(
     cell: Cell, rows: Sequence[Row], decisions: Sequence[Decision], events: Sequence[Row]
 ) -> Iterator[BlockEnd]:
-    """Those at which a decision was made, was missed, or was not needed."""
+    """The block ends at which a closed-loop decision was made, was missed, or was not needed."""
 
     def logged(kind: str) -> list[object]:
         return [event["detail"].get("block") for event in events if event["kind"] == kind]

@@ -1,21 +1,24 @@
-"""A study's table of runs: search, filter, sort and pages."""
+"""A study's people: the table of runs, with search, filters and pages, and erasing someone."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
-from flask import Blueprint, request
+from flask import flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
 
 from catlab.app.errors import InputError
 from catlab.app.store import monitoring
 from catlab.app.store.database import Database
+from catlab.app.store.erasure import erase_person
 from catlab.app.store.headcount import Standing
 from catlab.app.store.runs import Run, cell_of
+from catlab.app.store.studies import StoredStudy
 from catlab.app.store.summaries import shows_pilots
 from catlab.app.web.context import current_lab
-from catlab.app.web.dashboard.layout import PAGE_SIZE, render_study, requested_page
-from catlab.app.web.participant.pages import study_or_404
+from catlab.app.web.dashboard.access import author
+from catlab.app.web.dashboard.layout import PAGE_SIZE, render_study, requested_page, study_blueprint
 
-blueprint = Blueprint("runs", __name__)
+blueprint = study_blueprint("runs")
 
 GROUPS = {
     "all": "All",
@@ -53,8 +56,8 @@ def run_lines(db: Database, runs: Iterable[tuple[Run, Standing]]) -> list[RunLin
 
 
 @blueprint.get("/studies/<name>/runs")
-def table(name: str) -> str:
-    db, study = current_lab().db, study_or_404(name)
+def table(study: StoredStudy) -> str:
+    db = current_lab().db
     query = {
         "search": _text("search"),
         "show": _choice("show", GROUPS, "all"),
@@ -90,3 +93,16 @@ def _choice(name: str, choices: Collection[str], default: str) -> str:
 def _text(name: str) -> str:
     value = "".join(filter(str.isprintable, request.args.get(name, ""))).strip()
     return value[:MAX_SEARCH_LENGTH]
+
+
+@blueprint.get("/studies/<name>/erase")
+def erase_form(study: StoredStudy) -> str:
+    return render_study("erase.html", study, errors=[])
+
+
+@blueprint.post("/studies/<name>/erase")
+def erase(study: StoredStudy) -> ResponseReturnValue:
+    if not erase_person(current_lab().db, study, request.form.get("id", "").strip(), author()):
+        return render_study("erase.html", study, errors=["Nobody in this study has that id."]), 400
+    flash("The person is erased. Delete them from your own exports and backups too.")
+    return redirect(url_for(".erase_form", name=study.name))

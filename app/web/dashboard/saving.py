@@ -5,14 +5,13 @@ import hashlib
 from flask import abort, flash, request
 
 from catlab.app.design import StudyError, parse_study
-from catlab.app.design.cell_changes import describe_cell_changes
 from catlab.app.design.files import MAX_STUDY_BYTES
-from catlab.app.design.readiness import unfilled_names
+from catlab.app.design.readiness import describe_cell_changes, unfilled_names
 from catlab.app.errors import InputError
 from catlab.app.store.studies import StoredStudy, design_of, source_of
 from catlab.app.web.context import current_lab
 from catlab.app.web.dashboard.access import author
-from catlab.app.web.dashboard.places import count_places
+from catlab.app.web.dashboard.funnel import count_places
 
 # A browser may send a line end as %0D%0A.
 MAX_FORM_BYTES = 6 * MAX_STUDY_BYTES
@@ -42,7 +41,7 @@ def edited_version(study: StoredStudy) -> int:
 
 
 def save_next(study: StoredStudy, source: str) -> None:
-    """Raises InputError, as it does if the study has moved on since it was looked up."""
+    """Saves a study's next version. Raises InputError if it is invalid, or someone saved first."""
     if source == source_or_404(study):
         flash("Nothing has changed, so there is no new version.", "info")
         return

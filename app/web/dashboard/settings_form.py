@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from catlab.app.design.editing import entries as entry
 from catlab.app.design.editing.catalogue import Setting, fixed_tables, general_settings
-from catlab.app.design.editing.entries import Entries
-from catlab.app.design.editing.reshaping import drawn_families
+from catlab.app.design.editing.entries import Entries, drawn_families
 from catlab.app.design.links import PLATFORMS
 from catlab.app.design.phases import KINDS
 from catlab.app.design.text import text_groups
@@ -106,7 +105,7 @@ class SettingsForm:
 
     @classmethod
     def title(cls, name: str) -> str:
-        """`phases.2.blank_ms` is "Phase 2, Blank (ms)"."""
+        """A setting's name in words: `phases.2.blank_ms` is "Phase 2, Blank (ms)"."""
         parts = re.sub(r"\b(phase|condition)s\.(\d+)", r"\1 \2", name).split(".")
         return ", ".join(map(cls.label, parts))
 

@@ -12,7 +12,7 @@ from catlab.app.design.links import Arrival, BadLinkError, read_arrival
 from catlab.app.design.plans import Cell
 from catlab.app.design.rows import run_rows
 from catlab.app.settings import describe_problems, problems_of
-from catlab.app.store.enrolment import Applicant, RefusedError, enrol, note_visit
+from catlab.app.store.enrolment import EnrolmentRequest, RefusedError, enrol, note_visit
 from catlab.app.store.fits import decisions_of
 from catlab.app.store.missing import missing_files
 from catlab.app.store.runs import (
@@ -23,15 +23,13 @@ from catlab.app.store.runs import (
     run_by_token,
     withdraw_run,
 )
-from catlab.app.store.saving import save_trials
 from catlab.app.store.studies import design_of
-from catlab.app.store.trials import records_of
-from catlab.app.web.context import current_lab, server_config
-from catlab.app.web.errors import ApiError
-from catlab.app.web.limits import origin_in, throttle
+from catlab.app.store.trials import records_of, save_trials
+from catlab.app.web.context import current_lab, origin_in, server_config, throttle
 from catlab.app.web.participant import bodies
 from catlab.app.web.participant.pages import is_pilot, study_or_404
 from catlab.app.web.participant.script import ending_of, script_of
+from catlab.app.web.responses import ApiError
 
 api = Blueprint("api", __name__, url_prefix="/api")
 Body = TypeVar("Body", bound=BaseModel)
@@ -80,10 +78,10 @@ def runs(name: str) -> dict[str, Any]:
     try:
         arrival = Arrival() if pilot else read_arrival(recruitment, query)
         device, origin = body.device.model_dump(), origin_in(study.id)
-        applicant = Applicant(
+        asked = EnrolmentRequest(
             body.token, body.version, pilot, body.simulated, arrival, device, origin
         )
-        run = enrol(db, name, applicant)
+        run = enrol(db, name, asked)
     except BadLinkError as error:
         raise ApiError(400, "bad_link", str(error)) from error
     except RefusedError as error:

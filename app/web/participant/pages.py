@@ -1,22 +1,22 @@
 """The participant's link, and the stimulus files. Opening the link uses no place."""
 
+import hashlib
 import mimetypes
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
 
-from catlab.app.design.links import BadLinkError, read_arrival
-from catlab.app.store.enrolment import is_full
+from catlab.app.design.links import BadLinkError, Ending, early_ending, read_arrival
+from catlab.app.store.database import Database
+from catlab.app.store.enrolment import is_full, run_of_platform_id, versions_with_runs
 from catlab.app.store.missing import missing_files
 from catlab.app.store.studies import StoredStudy, design_of, find_study
-from catlab.app.web.context import current_lab
-from catlab.app.web.limits import origin_in
+from catlab.app.web.context import current_lab, origin_in
 from catlab.app.web.participant.assets import paths_of, use_public_name
-from catlab.app.web.participant.identity import identity_of, returning_ids
 from catlab.app.web.participant.script import text_of
-from catlab.app.web.recruitment.endings import Ending, early_ending
 
 pages = Blueprint("pages", __name__)
 pages.url_defaults(use_public_name)
@@ -108,3 +108,24 @@ def asset(name: str) -> Response:
         content_type=kind or "application/octet-stream",
         headers={"Content-Length": str(size), "Cache-Control": KEEP_FOR_EVER},
     )
+
+
+def identity_of(study: StoredStudy, platform_id: str | None, pilot: bool) -> dict[str, str | bool]:
+    """The name under which a browser keeps a run's token. The formula must never change."""
+    digest = hashlib.sha256(repr((study.pilot_key, pilot, platform_id)).encode()).hexdigest()
+    return {"identity": digest[:32], "anonymous": platform_id is None}
+
+
+def returning_ids(db: Database, study: StoredStudy, query: Mapping[str, str]) -> list[str | None]:
+    """The ids under which someone with this link may have begun, spelt as their runs have them.
+
+    Each version reads the link in its own way. None comes last, if one of them finds no id in it.
+    """
+    read = []
+    for version_id in dict.fromkeys([study.version_id, *versions_with_runs(db, study)]):
+        with suppress(BadLinkError):
+            recruitment = design_of(db, version_id).study.recruitment
+            read.append(read_arrival(recruitment, query).platform_id)
+    with db.reading() as connection:
+        runs = [run_of_platform_id(connection, study, each) for each in dict.fromkeys(read)]
+    return [run.platform_id for run in runs if run] + [None] * (None in read)

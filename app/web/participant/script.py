@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import current_app, url_for
 
+from catlab.app.design.links import PILOT_ENDING, Ending, completed_ending, early_ending
 from catlab.app.design.plans import Cell, Design
 from catlab.app.design.text import default_text
 from catlab.app.store.database import Database
@@ -11,7 +12,6 @@ from catlab.app.store.runs import Run, cell_of
 from catlab.app.store.studies import design_of
 from catlab.app.store.trials import stored_trials
 from catlab.app.web.participant.assets import public_name
-from catlab.app.web.recruitment.endings import PILOT_ENDING, Ending, completed_ending, early_ending
 
 # Stored studies hold these earlier defaults, which would contradict the step that follows them.
 OUTDATED_TEXT = {
@@ -31,7 +31,7 @@ def text_of(design: Design) -> dict[str, str]:
 
 
 def ending_of(db: Database, run: Run) -> Ending | None:
-    """None until the run is over, so that no code or link appears before every trial is stored."""
+    """A run's code and link. None until it is over, so that every trial is stored first."""
     if run.state == "active":
         return None
     if run.pilot:
@@ -51,6 +51,7 @@ def _asset_urls(cell: Cell) -> dict[str, str]:
 
 
 def script_of(db: Database, run: Run) -> dict[str, Any]:
+    """All that the player needs to conduct a run: its texts, keys, stimuli and phases."""
     cell = cell_of(db, run)
     study, family = cell.study, cell.family
     urls = _asset_urls(cell)

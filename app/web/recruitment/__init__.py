@@ -1,1 +1,1 @@
-"""Recruitment platforms: their links, their endings, and paying their people."""
+"""Paying people: a platform's export, and who is due what."""

@@ -1,23 +1,50 @@
 """Who is to be paid what. Exclusion plays no part: it is from analysis alone."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from typing import Literal
 
 from catlab.app.design.flags import FLAGS
+from catlab.app.errors import InputError
 from catlab.app.store.payments import Payee, Payment
 from catlab.app.store.submissions import ACTIVE, AWAITING, REJECTED, REWARDED, TIMED_OUT, Submission
-from catlab.app.web.recruitment.amounts import Rates, in_cents
 
 # Anything else could add a line to a list, or run as a formula in a spreadsheet.
 LISTABLE_ID = re.compile(r"\w[\w .@+-]*")
 # Of several submissions, the one that counts. A reward comes first, so that there is no second.
 PRECEDENCE = (*REWARDED, AWAITING, REJECTED, TIMED_OUT)
 Choice = Literal["undecided", "approve", "bonus", "nothing"]
+MAX_AMOUNT = 100
+# Minor units, as in "50p", are left out: read as 50, they would pay a hundred times too much.
+CURRENCY = re.compile(r"\s|GBP|USD|EUR|US(?=\$)", re.IGNORECASE)
+NUMBER = re.compile(r"\d{0,9}[.,]?\d{1,4}", re.ASCII)
+
+
+def read_amount(typed: str) -> Decimal:
+    """Reads a sum of money as people type it: "0.5", "£0.50" or "0,50 €"."""
+    plain = CURRENCY.sub("", unicodedata.normalize("NFKC", typed)).strip("£$€")
+    if not NUMBER.fullmatch(plain):
+        raise InputError("Write an amount such as 0.50, with at most four decimal places.")
+    amount = Decimal(plain.replace(",", "."))
+    if amount > MAX_AMOUNT:
+        raise InputError(f"An amount may be at most {MAX_AMOUNT}.")
+    return amount
+
+
+def in_cents(amount: Decimal) -> int:
+    return int((100 * amount).quantize(Decimal(1), ROUND_HALF_UP))
+
+
+@dataclass(frozen=True)
+class Rates:
+    finished: Decimal = Decimal(0)
+    per_correct: Decimal = Decimal(0)
+    per_trial_unfinished: Decimal = Decimal(0)
 
 
 @dataclass
@@ -169,7 +196,7 @@ def reconcile(
 
 
 def payment_lists(payments: Sequence[Payment]) -> dict[str, str]:
-    """As Prolific's bulk forms take them: `id` or `id,4.25` on each line, and no header."""
+    """The approval and bonus lists for Prolific's bulk forms: `id` or `id,4.25` on each line."""
     return {
         "approval": "".join(f"{p.platform_id}\n" for p in payments if p.kind == "approval"),
         "bonus": "".join(

@@ -7,11 +7,16 @@ from hypothesis import strategies as st
 
 from catlab.app.design import Study, builtin_names, parse_study, read_source
 from catlab.app.design.editing.complete_file import complete_source
-from catlab.app.design.editing.entries import applied, entries_of, tidied
-from catlab.app.design.editing.reshaping import drawn_families, reshaped
+from catlab.app.design.editing.entries import (
+    apply_entries,
+    drawn_families,
+    entries_of,
+    reshape_entries,
+    tidy_entries,
+)
 from catlab.app.design.editing.toml_writing import rewrite, toml_value
-from catlab.app.design.model_names import model_problems
 from catlab.app.design.plans import build_design
+from catlab.app.design.readiness import model_problems
 from catlab.app.design.schema import Models
 from catlab.app.design.text import default_text
 from catlab.models import ModelError
@@ -24,9 +29,9 @@ def edited(source, *actions, **typed):
     table = tomllib.loads(source)
     entries = entries_of(table)
     for action in actions:
-        entries = reshaped(entries, action)
+        entries = reshape_entries(entries, action)
     entries |= {name.replace("__", "."): text for name, text in typed.items()}
-    return rewrite(source, applied(tidied(entries, {}), table))
+    return rewrite(source, apply_entries(tidy_entries(entries, {}), table))
 
 
 def comments(source):

@@ -7,9 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from catlab.app.design import read_source
-from catlab.app.design.editing.entries import applied, entries_of, members, tidied
+from catlab.app.design.editing.entries import (
+    apply_entries,
+    entries_of,
+    members,
+    reshape_entries,
+    tidy_entries,
+)
 from catlab.app.design.editing.merging import merge_edits
-from catlab.app.design.editing.reshaping import reshaped
 
 TWO_PHASES = tomllib.loads(read_source("semi-supervised"))  # of 3 and 7 blocks
 CONDITIONS = tomllib.loads(read_source("rb-ii"))
@@ -19,15 +24,19 @@ def form(table, steps):
     """A step is a button's action, or what is typed."""
     entries = entries_of(table)
     for step in steps:
-        entries = reshaped(entries, step) if isinstance(step, str) else tidied(entries | step, {})
+        entries = (
+            reshape_entries(entries, step)
+            if isinstance(step, str)
+            else tidy_entries(entries | step, {})
+        )
     return entries
 
 
 def merged(table, mine, theirs):
     """The study that saving the merged form gives, and the clashes that are shown first."""
-    saved = applied(form(table, theirs), table)
+    saved = apply_entries(form(table, theirs), table)
     entries, clashes = merge_edits(entries_of(table), form(table, mine), entries_of(saved))
-    return applied(entries, saved), clashes
+    return apply_entries(entries, saved), clashes
 
 
 def blocks_of(table):
@@ -126,7 +135,7 @@ def test_nothing_that_either_typed_is_lost_without_a_word(mine, theirs):
     def typed(table):
         return {phase["instructions"] for phase in table["phases"] if "instructions" in phase}
 
-    own, other = (applied(form(TWO_PHASES, steps), TWO_PHASES) for steps in (mine, theirs))
+    own, other = (apply_entries(form(TWO_PHASES, steps), TWO_PHASES) for steps in (mine, theirs))
     table, clashes = merged(TWO_PHASES, mine, theirs)
     assert typed(own) <= typed(table)
     assert all(text in str(clashes) for text in typed(other) - typed(table))

@@ -18,7 +18,7 @@ from catlab.app.store.copying import LASTING_TABLES
 from catlab.app.store.database import Database
 from catlab.app.store.lab import DATABASE_FILE, open_lab, sqlite_url
 from catlab.app.store.payments import batches_of
-from catlab.app.store.runs import cell_of, run_by_participant
+from catlab.app.store.runs import cell_of, select_runs
 from catlab.app.store.trials import records_of
 from catlab.app.web.factory import create_app
 from tests.support.dashboard import Admin
@@ -50,9 +50,10 @@ def assert_whole(lab, folder, counts):
     with lab.db.reading() as connection:
         for table, count in counts.items():
             assert connection.scalar(sa.select(sa.func.count()).select_from(table)) == count
+        runs = {run.participant: run for run in select_runs(connection)}
     admin = Admin(create_app(lab))
     for participant, tasks in json.loads((folder / "rows.json").read_text()).items():
-        run = run_by_participant(lab.db, participant)
+        run = runs[participant]
         cell, records = cell_of(lab.db, run), records_of(lab.db, run.id)
         for kind, rows in tasks.items():
             for then, now in zip(rows, run_rows(cell, records, kind), strict=True):

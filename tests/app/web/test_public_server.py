@@ -94,7 +94,7 @@ def test_a_stimulus_cannot_be_named_without_the_labs_secret(lab, app, client):
 
 
 def test_the_players_files_are_the_same_from_memory(app, client, monkeypatch):
-    monkeypatch.setattr("catlab.app.web.static.REMEMBER_S", 10**10)
+    monkeypatch.setattr("catlab.app.web.middleware.REMEMBER_S", 10**10)
     reached = []
     app.before_request(lambda: reached.append(request.path))
     assert client.get("/static/player/main.js", headers={"Range": "bytes=0-1"}).status_code == 206

@@ -9,9 +9,8 @@ from catlab.app.design.rows import run_rows
 from catlab.app.fitting.simulated_runs import simulate_run
 from catlab.app.store.erasure import erase_person
 from catlab.app.store.runs import backdate_run
-from catlab.app.store.saving import save_trials
 from catlab.app.store.studies import require_study
-from catlab.app.store.trials import events_of, records_of
+from catlab.app.store.trials import events_of, records_of, save_trials
 from tests.support.participant import Participant
 from tests.support.studies import add_study, blocks, study_source
 

@@ -143,7 +143,7 @@ def test_changing_the_password_needs_the_old_one_and_ends_other_sessions(app, ad
 @pytest.mark.both_databases
 def test_logging_out_ends_that_cookie_and_no_other(app, admin, client):
     elsewhere = Admin(app)
-    client.set_cookie("catlab", admin.client.get_cookie("catlab").value)
+    client.set_cookie("catlab", admin.client.get_cookie("catlab", path="/admin").value)
     assert is_logged_in(client)
     admin.post("/admin/logout")
     assert [is_logged_in(c) for c in (admin.client, client, elsewhere.client)] == [

@@ -100,12 +100,13 @@ def test_an_edit_makes_a_version_that_keeps_the_comments(lab, admin, draft):
 )
 def test_faults_are_shown_by_field_and_nothing_typed_is_lost(lab, admin, draft, faults):
     typed = faults | {"text.consent": "Long\r\n\r\nand careful"}
+    files = set(lab.asset_folder.iterdir())
     answer = save(admin, typed)
     assert answer.status_code == 400
     assert sorted(invalid_fields(answer.text)) == sorted(faults)
     assert typed.items() <= form_values(answer.text).items()
     assert stored(lab).version == 1
-    assert not list(lab.asset_folder.iterdir())
+    assert set(lab.asset_folder.iterdir()) == files
 
 
 def test_phases_are_added_and_removed_before_anything_is_saved(lab, admin, draft):

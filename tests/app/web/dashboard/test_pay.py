@@ -11,8 +11,8 @@ from catlab.app.errors import InputError
 from catlab.app.store.payments import Payment, payments_of, record_batch
 from catlab.app.store.runs import overrule
 from catlab.app.store.submissions import Submission
-from catlab.app.web.recruitment.amounts import read_amount
 from catlab.app.web.recruitment.prolific import read_export
+from catlab.app.web.recruitment.reconciling import read_amount
 from tests.support.dashboard import fall_silent, run_path, words
 from tests.support.participant import Participant
 from tests.support.pay import RATES, PayTab, add_prolific_study, arrive

@@ -1,15 +1,21 @@
-"""Serving behind a reverse proxy, perhaps under a sub-path."""
+"""Between the network and Flask: a reverse proxy, the session cookie and the player's files."""
 
+import time
 from collections.abc import Iterable
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import SplitResult, urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Request, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from werkzeug import Response
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from catlab.app.web.config import ServerConfig
+
+REMEMBER_S = 5  # so that an edited file shows without a restart
+MOST_FILES = 200
 
 
 def parse_address(text: str | None) -> IPv4Address | IPv6Address | None:
@@ -21,7 +27,7 @@ def parse_address(text: str | None) -> IPv4Address | IPv6Address | None:
 
 
 def behind_proxy(app: WSGIApplication, config: ServerConfig) -> WSGIApplication:
-    """Forwarded headers count only when a trusted proxy sent them."""
+    """Serves the app at its public address. Forwarded headers count only from a trusted proxy."""
     if config.public_url:
         app = _at_public_url(app, urlsplit(config.public_url))
     if not config.trusted_proxies:
@@ -49,7 +55,7 @@ def _at_public_url(app: WSGIApplication, url: SplitResult) -> WSGIApplication:
 
 
 class SiteSessions(SecureCookieSessionInterface):
-    """The cookie goes to the dashboard alone, and is marked Secure wherever the site is HTTPS."""
+    """A session cookie for the dashboard alone, marked Secure wherever the site is HTTPS."""
 
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
         return super().open_session(app, request) if request.path.startswith("/admin") else None
@@ -59,3 +65,26 @@ class SiteSessions(SecureCookieSessionInterface):
 
     def get_cookie_secure(self, app: Flask) -> bool:
         return request.is_secure
+
+
+def remembering_player_files(app: WSGIApplication) -> WSGIApplication:
+    """Serves the player's files from memory, since every arrival asks for dozens at once."""
+
+    @lru_cache(MOST_FILES)
+    def answers(_path: str, _scheme: str, _period: float) -> list[Response]:
+        return []
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ.get("PATH_INFO", "")
+        if environ["REQUEST_METHOD"] != "GET" or not path.startswith("/static/player/"):
+            return app(environ, start_response)
+        known = answers(path, environ["wsgi.url_scheme"], time.monotonic() // REMEMBER_S)
+        if not known:
+            answer = Response.from_app(app, environ, buffered=True)
+            if answer.status_code != 200:
+                return answer(environ, start_response)
+            known.append(answer)
+        start_response(known[0].status, known[0].headers.to_wsgi_list())
+        return known[0].iter_encoded()
+
+    return serve

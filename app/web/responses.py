@@ -1,13 +1,18 @@
-"""Errors as answers: JSON for the API and a page for people, each naming the cause."""
+"""What every response gets: security headers, and for an error, JSON or a page with its cause."""
 
 from typing import Any
 
-from flask import Flask, current_app, render_template, request
+from flask import Flask, Response, current_app, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from catlab.app.errors import InputError
 from catlab.app.store.database import UNAVAILABLE, log_unavailable
+
+POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
 
 
 class ApiError(Exception):
@@ -17,7 +22,8 @@ class ApiError(Exception):
         self.body = {"error": slug, "message": message, **extra}
 
 
-def register_error_handlers(app: Flask) -> None:
+def init_responses(app: Flask) -> None:
+    app.after_request(_add_security_headers)
     app.register_error_handler(ApiError, _answer)
     app.register_error_handler(HTTPException, _answer_http_error)
     app.register_error_handler(InputError, lambda e: _answer(ApiError(400, "invalid", str(e))))
@@ -43,3 +49,14 @@ def _answer_http_error(error: HTTPException) -> ResponseReturnValue:
 def _answer_unavailable(error: Exception) -> ResponseReturnValue:
     log_unavailable(error)
     return _answer(ApiError(503, "unavailable", "The server cannot reach its storage. Try again."))
+
+
+def _add_security_headers(response: Response) -> Response:
+    headers = response.headers
+    headers.setdefault("Content-Security-Policy", POLICY)
+    headers.setdefault("Cache-Control", "no-store")
+    headers["X-Content-Type-Options"] = "nosniff"
+    headers["Referrer-Policy"] = "same-origin"  # links hold platform ids
+    if request.is_secure:
+        headers["Strict-Transport-Security"] = "max-age=15552000"
+    return response
