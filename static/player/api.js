@@ -1,7 +1,7 @@
 /** Calls to the server. */
 
-/** @import { Memory } from "./memory.js" */
 /** @import { Call } from "./protocol.js" */
+/** @import { RunStorage } from "./storage.js" */
 
 import { abortable, backOff } from "./waiting.js";
 
@@ -35,15 +35,15 @@ function wellFormed(_key, value) {
 
 export class Api {
   #urls;
-  #memory;
+  #storage;
 
   /**
    * @param {Record<Call, string>} urls
-   * @param {Memory} memory
+   * @param {RunStorage} storage
    */
-  constructor(urls, memory) {
+  constructor(urls, storage) {
     this.#urls = urls;
-    this.#memory = memory;
+    this.#storage = storage;
   }
 
   /**
@@ -53,7 +53,7 @@ export class Api {
    * @returns {Promise<any>}
    */
   async request(call, body) {
-    const token = this.#memory.get("token");
+    const token = this.#storage.get("token");
     const response = await fetch(this.#urls[call], {
       method: body ? "POST" : "GET",
       headers: {
@@ -78,7 +78,7 @@ export class Api {
    * @param {object | undefined} body
    * @param {AbortSignal} signal
    */
-  async insist(call, body, signal) {
+  async retry(call, body, signal) {
     for (let failures = 0; ; failures++) {
       try {
         return await abortable(this.request(call, body), signal);

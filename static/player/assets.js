@@ -62,10 +62,10 @@ export class Assets {
     this.#showProgress();
     const waiting = [...urls];
     const size = Math.min(MOST_FILES_A_PACK, Math.ceil(urls.length / STEPS_OF_PROGRESS));
-    const lanes = Array.from({ length: PARALLEL_FETCHES }, async () => {
+    const fetchers = Array.from({ length: PARALLEL_FETCHES }, async () => {
       while (waiting.length) await this.#loadPack(waiting.splice(0, size));
     });
-    this.#loading = Promise.all(lanes).then(() => (this.#finished = true));
+    this.#loading = Promise.all(fetchers).then(() => (this.#finished = true));
   }
 
   /** Resolves once everything is decoded, and shows the progress if that takes waiting. */
@@ -79,12 +79,12 @@ export class Assets {
 
   /** @param {string[]} urls */
   async #loadPack(urls) {
-    if (urls.length === 1) return this.#insistOn(urls[0]);
+    if (urls.length === 1) return this.#loadWithRetry(urls[0]);
     try {
       await this.#load(urls, "default");
     } catch {
       // Singly, a slow line has longer, and the file that is at fault can be named.
-      for (const url of urls) await this.#insistOn(url);
+      for (const url of urls) await this.#loadWithRetry(url);
     }
   }
 
@@ -99,7 +99,7 @@ export class Assets {
   }
 
   /** @param {string} url */
-  async #insistOn(url) {
+  async #loadWithRetry(url) {
     for (let failures = 0; !this.#view.signal.aborted; failures++) {
       try {
         // The cache may hold the damaged copy.

@@ -2,13 +2,14 @@
 
 /** @import { Stimuli } from "./protocol.js" */
 
-import { coloursAltered } from "./colours.js";
+import { find } from "./dom.js";
 import { sleep } from "./waiting.js";
 
 // Going full screen is animated, and the window's size and focus change until it ends.
 const FULL_SCREEN_SETTLES_MS = 700;
 // No event says that an extension has changed the page's styles.
 const COLOURS_CHECKED_EVERY_MS = 250;
+const TRANSPARENT = "rgba(0, 0, 0, 0)";
 
 /**
  * @typedef {"tab_hidden" | "window_left" | "full_screen_left" | "window_too_small" | "escape"
@@ -59,4 +60,25 @@ export function watchAttention(stimuli, report, signal) {
   addEventListener("keydown", ({ code }) => code === "Escape" && report("escape"), options);
   checkShown();
   checkFit();
+}
+
+/** @param {string} colour As #rrggbb. */
+export function channels(colour) {
+  return [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+}
+
+/**
+ * Notices a dark-mode extension or setting that the page's opt-outs have not kept off.
+ * Whatever recolours the cards of a self-paced phase recolours the hidden stage too.
+ * @param {Stimuli} stimuli
+ */
+export function coloursAltered({ background }) {
+  /** @param {string} selector */
+  const style = (selector) => getComputedStyle(find(selector));
+  return (
+    matchMedia("(inverted-colors: inverted)").matches ||
+    style("#stage").backgroundColor !== `rgb(${channels(background).join(", ")})` ||
+    style("#caption").backgroundColor !== TRANSPARENT ||
+    ["html", "body", "#stage", "#stage canvas"].some((each) => style(each).filter !== "none")
+  );
 }

@@ -3,7 +3,7 @@
 /** @import { DeviceRules } from "./protocol.js" */
 /** @import { Values } from "./view.js" */
 
-import { FrameRate } from "./frames/rate.js";
+import { FrameRate } from "./frames/loop.js";
 
 // Ordinary browsers round to 1 ms or less; those that resist fingerprinting, to 17 or 100.
 const MAX_CLOCK_STEP_MS = 5;

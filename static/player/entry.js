@@ -5,9 +5,9 @@
 
 import { isUnknownRun, Refusal } from "./api.js";
 import { describeDevice, deviceProblem } from "./device.js";
-import { randomHex } from "./memory.js";
 import { nextStep } from "./pages/ending.js";
-import { whileWaiting } from "./pages/waiting.js";
+import { randomHex } from "./storage.js";
+import { whileWaiting } from "./view.js";
 import { childOf } from "./waiting.js";
 
 const EXPLAINED_REFUSALS = ["already_taken_part", "full", "not_open", "bad_link"];
@@ -16,14 +16,14 @@ const EXPLAINED_REFUSALS = ["already_taken_part", "full", "not_open", "bad_link"
  * @param {Visit} visit
  * @param {"arrived" | "incompatible" | "declined"} stage
  */
-function noteStage({ api, memory }, stage) {
-  if (!memory.get("visit")) memory.set("visit", randomHex(16));
-  api.attempt("visits", { visit: memory.get("visit"), stage });
+function noteStage({ api, storage }, stage) {
+  if (!storage.get("visit")) storage.set("visit", randomHex(16));
+  api.attempt("visits", { visit: storage.get("visit"), stage });
 }
 
 /** @param {Visit} visit */
-function application({ memory, setup }) {
-  const [token, visit] = [memory.get("token"), memory.get("visit")];
+function application({ storage, setup }) {
+  const [token, visit] = [storage.get("token"), storage.get("visit")];
   return { token, visit, version: setup.version, query: location.search };
 }
 
@@ -33,22 +33,18 @@ function application({ memory, setup }) {
  * @returns {Promise<Script | null>}
  */
 export async function earlierRun(visit) {
-  const { api, memory, setup, view } = visit;
-  const token = memory.get("token");
+  const { api, storage, setup, view } = visit;
+  const token = storage.get("token");
   if (!token) return null;
   try {
-    const script = await whileWaiting(
-      view,
-      "connecting",
-      api.insist("run", undefined, view.signal),
-    );
+    const script = await whileWaiting(view, "connecting", api.retry("run", undefined, view.signal));
     // The link may bear a new submission id, which the experimenter has to settle too.
     if (!setup.anonymous) await api.attempt("runs", application(visit));
     return script;
   } catch (error) {
-    if (!isUnknownRun(error) || memory.get("enrolled") || memory.get("reached")) throw error;
-    memory.clear();
-    memory.set("token", token); // the request that bore it may yet arrive
+    if (!isUnknownRun(error) || storage.get("enrolled") || storage.get("reached")) throw error;
+    storage.clear();
+    storage.set("token", token); // the request that bore it may yet arrive
     return null;
   }
 }
@@ -111,7 +107,7 @@ function turnAway({ view, setup }, reason) {
  * @returns {Promise<Script | null>}
  */
 export async function newRun(visit) {
-  const { api, memory, setup, view } = visit;
+  const { api, storage, setup, view } = visit;
   if (setup.state !== "open") {
     turnAway(visit, setup.state);
     return null;
@@ -121,9 +117,9 @@ export async function newRun(visit) {
   const device = describeDevice();
   await obtainConsent(visit);
   // Kept before it is sent, so that a lost answer cannot cost a second place.
-  memory.set("token", memory.get("token") ?? randomHex(32));
+  storage.set("token", storage.get("token") ?? randomHex(32));
   const enrol = async () =>
-    api.insist("runs", { ...application(visit), device: await device }, view.signal);
+    api.retry("runs", { ...application(visit), device: await device }, view.signal);
   try {
     return await whileWaiting(view, "connecting", enrol());
   } catch (error) {

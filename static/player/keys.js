@@ -1,7 +1,7 @@
 /** Key presses as responses, and keys as they are shown. */
 
-/** @import { Memory } from "./memory.js" */
 /** @import { ResponseKey } from "./protocol.js" */
+/** @import { RunStorage } from "./storage.js" */
 
 import { element } from "./dom.js";
 import { abortable, Deferred } from "./waiting.js";
@@ -84,32 +84,32 @@ export function responseKey(pressed, keys) {
 /**
  * What is printed on a key: as found by the key check, or else as on a QWERTY keyboard.
  * @param {string} code
- * @param {Memory} memory
+ * @param {RunStorage} storage
  * @returns {string}
  */
-export function keyLabel(code, memory) {
+export function keyLabel(code, storage) {
   const usual = ARROWS[code] ?? code.replace(/^(Key|Digit)/, "").replace("Numpad", "Num ");
-  return memory.get("key-labels")?.[code] ?? usual;
+  return storage.get("key-labels")?.[code] ?? usual;
 }
 
 /**
  * The keys in a sentence: "F and J".
  * @param {ResponseKey[]} keys
- * @param {Memory} memory
+ * @param {RunStorage} storage
  */
-export function keyList(keys, memory) {
-  const labels = keys.map(({ code }) => keyLabel(code, memory));
+export function keyList(keys, storage) {
+  const labels = keys.map(({ code }) => keyLabel(code, storage));
   return new Intl.ListFormat(document.documentElement.lang).format(labels);
 }
 
 /**
  * Key caps with their categories' names. They run left to right in any language, as keys do.
  * @param {ResponseKey[]} keys
- * @param {Memory} memory
+ * @param {RunStorage} storage
  */
-export function keyLegend(keys, memory) {
+export function keyLegend(keys, storage) {
   const entries = keys.map(({ code, name }) => {
-    const cap = element("kbd", {}, keyLabel(code, memory));
+    const cap = element("kbd", {}, keyLabel(code, storage));
     return element("span", {}, cap, ...(name ? [element("bdi", {}, name)] : []));
   });
   return element("div", { class: "key-legend", dir: "ltr" }, ...entries);

@@ -1,8 +1,8 @@
 /** How far a run has got. It sees to it that each trial ends in exactly one record. */
 
-/** @import { Memory } from "./memory.js" */
 /** @import { Outbox } from "./outbox.js" */
 /** @import { TrialRecord } from "./protocol.js" */
+/** @import { RunStorage } from "./storage.js" */
 
 /**
  * @typedef {object} Progress What a trial that is cut off hands on to its next attempt.
@@ -12,19 +12,19 @@
  */
 
 export class Ledger {
-  #memory;
+  #storage;
   #outbox;
   #reached;
 
   /**
-   * @param {Memory} memory
+   * @param {RunStorage} storage
    * @param {Outbox} outbox
    * @param {number[]} stored The trials that the server has.
    */
-  constructor(memory, outbox, stored) {
-    this.#memory = memory;
+  constructor(storage, outbox, stored) {
+    this.#storage = storage;
     this.#outbox = outbox;
-    this.#reached = Math.max(memory.get("reached") ?? 0, ...stored);
+    this.#reached = Math.max(storage.get("reached") ?? 0, ...stored);
     this.sendDraft();
   }
 
@@ -38,7 +38,7 @@ export class Ledger {
    * @returns {Progress | undefined} If it was begun and cut off.
    */
   progressOf(trial) {
-    const progress = this.#memory.get("progress");
+    const progress = this.#storage.get("progress");
     return progress?.trial === trial ? progress : undefined;
   }
 
@@ -47,11 +47,11 @@ export class Ledger {
    * @param {TrialRecord} record
    */
   draft(record) {
-    this.#memory.set("draft", record);
+    this.#storage.set("draft", record);
   }
 
   sendDraft() {
-    const draft = this.#memory.get("draft");
+    const draft = this.#storage.get("draft");
     if (draft) this.save({ ...draft, interrupted: true });
   }
 
@@ -60,9 +60,9 @@ export class Ledger {
     if (!this.isDone(record.trial)) {
       this.#outbox.add(record);
       this.#reached = record.trial;
-      this.#memory.set("reached", record.trial);
+      this.#storage.set("reached", record.trial);
     }
-    this.#memory.delete("draft");
+    this.#storage.delete("draft");
   }
 
   /**
@@ -70,23 +70,23 @@ export class Ledger {
    * @param {Progress} progress
    */
   noteActivity(progress) {
-    this.#memory.set("progress", progress);
-    this.#memory.set("active-at", Date.now());
+    this.#storage.set("progress", progress);
+    this.#storage.set("active-at", Date.now());
   }
 
   /** The time until the next trial is the study's own break, and no gap. */
   noteBreak() {
-    this.#memory.delete("active-at");
+    this.#storage.delete("active-at");
   }
 
   /** Whether time away from the task counts as a gap. */
   get midTask() {
-    return this.#memory.get("active-at") !== undefined;
+    return this.#storage.get("active-at") !== undefined;
   }
 
   /** How long it is since the person was last at the task. Their clock may have been set back. */
   get idle_ms() {
     const now_ms = Date.now();
-    return Math.max(0, now_ms - (this.#memory.get("active-at") ?? now_ms));
+    return Math.max(0, now_ms - (this.#storage.get("active-at") ?? now_ms));
   }
 }

@@ -6,23 +6,23 @@ import { Api, isUnknownRun } from "./api.js";
 import { leaveFullScreen } from "./attention.js";
 import { element, find } from "./dom.js";
 import { earlierRun, newRun } from "./entry.js";
-import { hasToken, Memory } from "./memory.js";
 import { Outbox } from "./outbox.js";
 import { conductRun, showErased } from "./run.js";
+import { hasToken, RunStorage } from "./storage.js";
 import { View, Words } from "./view.js";
 
 const MAX_ERROR_CHARACTERS = 1000;
 
-/** @typedef {(visit: Visit) => Promise<void>} Course A sequence of pages. */
+/** @typedef {(visit: Visit) => Promise<void>} Pages A sequence of pages. */
 
 /**
  * @typedef {object} Visit
  * @property {Setup} setup
  * @property {View} view
- * @property {Memory} memory
+ * @property {RunStorage} storage
  * @property {Api} api
  * @property {Outbox} outbox
- * @property {(course: Course) => void} divert Ends whatever is going on, and follows `course`.
+ * @property {(pages: Pages) => void} divert Ends whatever is going on, and follows `pages`.
  */
 
 /** @type {Setup} */
@@ -34,46 +34,46 @@ Object.assign(
 );
 const words = new Words(setup.text, { contact: setup.contact });
 const ownership = new AbortController();
-const memory = new Memory(setup.identity, () => giveUpRun(showOtherTab));
-const api = new Api(setup.urls, memory);
-const outbox = new Outbox(api, memory, ownership.signal, () => giveUpRun(showErased));
+const storage = new RunStorage(setup.identity, () => giveUpRun(showOtherTab));
+const api = new Api(setup.urls, storage);
+const outbox = new Outbox(api, storage, ownership.signal, () => giveUpRun(showErased));
 let current = new AbortController();
 
-/** @param {Course} course */
-function divert(course) {
+/** @param {Pages} pages */
+function divert(pages) {
   current.abort();
   leaveFullScreen();
   const { signal } = (current = new AbortController());
   const view = new View(words, signal);
   view.showFooter();
-  course({ setup, view, memory, api, outbox, divert }).catch((error) => {
+  pages({ setup, view, storage, api, outbox, divert }).catch((error) => {
     if (!signal.aborted) fail(error);
   });
 }
 
 /**
  * This page sends nothing more. What is unsent stays in storage.
- * @param {Course} course
+ * @param {Pages} pages
  */
-function giveUpRun(course) {
+function giveUpRun(pages) {
   if (ownership.signal.aborted) return;
   ownership.abort();
-  divert(course);
+  divert(pages);
 }
 
-/** @type {Course} */
+/** @type {Pages} */
 async function takePart(visit) {
   const earlier = await earlierRun(visit);
   if (!earlier && setup.identity !== linkIdentity) {
     // That token opened nothing, and a new run must be kept under the link's own identity.
-    memory.clear();
+    storage.clear();
     return location.reload();
   }
   const script = earlier ?? (await newRun(visit));
   if (script) await conductRun(visit, script, Boolean(earlier));
 }
 
-/** @type {Course} */
+/** @type {Pages} */
 async function showOtherTab({ view }) {
   await view.ask({
     ...view.page("other_tab"),

@@ -1,11 +1,11 @@
 /** Trials and events wait here, across reloads, until the server says that it has them. */
 
 /** @import { Api } from "./api.js" */
-/** @import { Memory } from "./memory.js" */
 /** @import { Detail, TrialRecord } from "./protocol.js" */
+/** @import { RunStorage } from "./storage.js" */
 
 import { isUnknownRun, Refusal } from "./api.js";
-import { randomHex } from "./memory.js";
+import { randomHex } from "./storage.js";
 import { backOff, Deferred } from "./waiting.js";
 
 const TRIAL = "outbox:trial:";
@@ -24,19 +24,19 @@ export class Outbox {
   /** @type {Deferred<void>} */
   #news = new Deferred();
   #api;
-  #memory;
+  #storage;
   #signal;
   #onErased;
 
   /**
    * @param {Api} api
-   * @param {Memory} memory
+   * @param {RunStorage} storage
    * @param {AbortSignal} signal
    * @param {() => void} onErased Called when the server no longer has the run.
    */
-  constructor(api, memory, signal, onErased) {
+  constructor(api, storage, signal, onErased) {
     this.#api = api;
-    this.#memory = memory;
+    this.#storage = storage;
     this.#signal = signal;
     this.#onErased = onErased;
     addEventListener("online", () => this.flush(), { signal });
@@ -49,7 +49,7 @@ export class Outbox {
 
   /** @param {TrialRecord} record */
   add(record) {
-    this.#memory.set(TRIAL + record.trial, record);
+    this.#storage.set(TRIAL + record.trial, record);
     this.flush();
   }
 
@@ -60,7 +60,7 @@ export class Outbox {
    */
   log(kind, detail = {}, trial = null) {
     const id = randomHex(12);
-    this.#memory.set(EVENT + id, { id, kind, at_ms: Date.now(), trial, detail });
+    this.#storage.set(EVENT + id, { id, kind, at_ms: Date.now(), trial, detail });
     this.flush();
   }
 
@@ -88,7 +88,7 @@ export class Outbox {
   }
 
   #waiting() {
-    const keys = [...this.#memory.keys(TRIAL), ...this.#memory.keys(EVENT)];
+    const keys = [...this.#storage.keys(TRIAL), ...this.#storage.keys(EVENT)];
     return keys.filter((key) => !this.#refused.has(key));
   }
 
@@ -96,13 +96,13 @@ export class Outbox {
   async #send(keys) {
     /** @param {string} prefix */
     const entries = (prefix) =>
-      keys.filter((key) => key.startsWith(prefix)).map((key) => this.#memory.get(key));
+      keys.filter((key) => key.startsWith(prefix)).map((key) => this.#storage.get(key));
     try {
       const batch = { trials: entries(TRIAL), events: entries(EVENT) };
       const stored = await this.#api.request("trials", batch);
-      for (const trial of stored.trials) this.#memory.delete(TRIAL + trial);
-      for (const id of stored.events) this.#memory.delete(EVENT + id);
-      if (keys.some((key) => this.#memory.get(key))) throw new Error("Not acknowledged");
+      for (const trial of stored.trials) this.#storage.delete(TRIAL + trial);
+      for (const id of stored.events) this.#storage.delete(EVENT + id);
+      if (keys.some((key) => this.#storage.get(key))) throw new Error("Not acknowledged");
     } catch (error) {
       if (!(error instanceof Refusal) || isUnknownRun(error)) throw error;
       // A refused batch stores nothing, so find the entry at fault and let the others through.
@@ -119,7 +119,7 @@ export class Outbox {
     this.#refused.set(key, String(refusal));
     if (!key.startsWith(TRIAL)) return;
     // As an event, the record still reaches the experimenter.
-    const record = this.#memory.get(key);
+    const record = this.#storage.get(key);
     const detail = {
       reason: refusal.message.slice(0, MAX_DETAIL_CHARACTERS),
       record: JSON.stringify(record).slice(0, MAX_DETAIL_CHARACTERS),

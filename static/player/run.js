@@ -7,11 +7,9 @@ import { Refusal } from "./api.js";
 import { element } from "./dom.js";
 import { keyList } from "./keys.js";
 import { Ledger } from "./ledger.js";
-import { endingContent, nextStep } from "./pages/ending.js";
-import { askQuestions } from "./pages/questions.js";
-import { whileWaiting } from "./pages/waiting.js";
-import { offerWithdrawal } from "./pages/withdrawal.js";
+import { askQuestions, endingContent, nextStep, offerWithdrawal } from "./pages/ending.js";
 import { performTask } from "./task.js";
+import { whileWaiting } from "./view.js";
 
 /** @typedef {Visit & {script: Script, ledger: Ledger}} Run */
 
@@ -21,22 +19,22 @@ import { performTask } from "./task.js";
  * @param {boolean} returning
  */
 export async function conductRun(visit, script, returning) {
-  const { view, memory, outbox, setup } = visit;
+  const { view, storage, outbox, setup } = visit;
   const { participant, contact, platform } = script;
   view.words.table = script.text;
-  Object.assign(view.words.values, { participant, contact, keys: keyList(script.keys, memory) });
-  memory.set("enrolled", true);
+  Object.assign(view.words.values, { participant, contact, keys: keyList(script.keys, storage) });
+  storage.set("enrolled", true);
   outbox.flush();
   const leave = () => visit.divert((next) => withdraw(next, platform));
   // A choice made just before the page was closed still stands.
-  if (memory.get("withdrawing") && script.state !== "withdrawn") return leave();
+  if (storage.get("withdrawing") && script.state !== "withdrawn") return leave();
   if (returning && setup.pilot && script.version_id !== setup.version_id) return startAfresh(visit);
   if (script.state === "withdrawn") return showWithdrawn(visit, platform, script.ending);
 
   let { ending } = script;
   if (script.state === "active") {
     offerWithdrawal(view, `withdraw_pay_${platform}`, leave);
-    const run = { ...visit, script, ledger: new Ledger(memory, outbox, script.stored) };
+    const run = { ...visit, script, ledger: new Ledger(storage, outbox, script.stored) };
     if (returning) {
       outbox.log("page_reloaded");
       if (await isSomeoneElse(run)) return startAfresh(visit);
@@ -45,8 +43,8 @@ export async function conductRun(visit, script, returning) {
     ending = await finish(run);
   }
   offerWithdrawal(view, "withdraw_pay_finished", leave);
-  if (!memory.get("debriefed")) await view.ask(view.page("debrief"));
-  memory.set("debriefed", true);
+  if (!storage.get("debriefed")) await view.ask(view.page("debrief"));
+  storage.set("debriefed", true);
   await showLastPage(visit, "done", endingContent(view, ending));
 }
 
@@ -65,9 +63,9 @@ async function isSomeoneElse({ view, setup, ledger }) {
 }
 
 /** @param {Visit} visit */
-async function startAfresh({ view, outbox, memory }) {
+async function startAfresh({ view, outbox, storage }) {
   await whileWaiting(view, "connecting", outbox.flush());
-  memory.clear();
+  storage.clear();
   location.reload();
 }
 
@@ -76,10 +74,10 @@ async function startAfresh({ view, outbox, memory }) {
  * @param {Run} run
  * @returns {Promise<Ending>}
  */
-async function finish({ view, memory, outbox, api }) {
-  if (!memory.get("answers")) memory.set("answers", await askQuestions(view, memory));
-  const body = { answers: memory.get("answers") };
-  const saving = outbox.flush().then(() => api.insist("finish", body, view.signal));
+async function finish({ view, storage, outbox, api }) {
+  if (!storage.get("answers")) storage.set("answers", await askQuestions(view, storage));
+  const body = { answers: storage.get("answers") };
+  const saving = outbox.flush().then(() => api.retry("finish", body, view.signal));
   try {
     return (await whileWaiting(view, "saving", saving)).ending;
   } catch (error) {
@@ -93,13 +91,9 @@ async function finish({ view, memory, outbox, api }) {
  * @param {Platform} platform
  */
 async function withdraw(visit, platform) {
-  const { view, api, memory } = visit;
-  memory.set("withdrawing", true);
-  const { ending } = await whileWaiting(
-    view,
-    "connecting",
-    api.insist("withdraw", {}, view.signal),
-  );
+  const { view, api, storage } = visit;
+  storage.set("withdrawing", true);
+  const { ending } = await whileWaiting(view, "connecting", api.retry("withdraw", {}, view.signal));
   await showWithdrawn(visit, platform, ending);
 }
 
@@ -120,9 +114,9 @@ function showWithdrawn(visit, platform, ending) {
 
 /** @param {Visit} visit */
 export function showErased(visit) {
-  const { view, setup, memory } = visit;
+  const { view, setup, storage } = visit;
   // Someone who has finished must not be told to give their pay up.
-  const step = memory.get("answers") ? [] : nextStep(view, setup.platform);
+  const step = storage.get("answers") ? [] : nextStep(view, setup.platform);
   return showLastPage(visit, "erased", step);
 }
 

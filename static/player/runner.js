@@ -6,8 +6,14 @@
 /** @import { Stage } from "./stage.js" */
 /** @import { Page } from "./view.js" */
 
-import { enterFullScreen, fits, Interruption, watchAttention, windowSize } from "./attention.js";
-import { coloursAltered } from "./colours.js";
+import {
+  coloursAltered,
+  enterFullScreen,
+  fits,
+  Interruption,
+  watchAttention,
+  windowSize,
+} from "./attention.js";
 import { element, find } from "./dom.js";
 import { Trial } from "./trial.js";
 import { childOf } from "./waiting.js";

@@ -4,7 +4,7 @@
 /** @import { Thread } from "./frames/thread.js" */
 /** @import { Stimuli } from "./protocol.js" */
 
-import { channels } from "./colours.js";
+import { channels } from "./attention.js";
 import { find } from "./dom.js";
 import { startThread } from "./frames/thread.js";
 import { abortable, Deferred } from "./waiting.js";

@@ -1,18 +1,17 @@
 /** The task: the run's phases, in order. Each kind of phase is the module of its name in phases/. */
 
 /** @import { Api } from "./api.js" */
-/** @import { Memory } from "./memory.js" */
 /** @import { Detail, Phase, Script } from "./protocol.js" */
 /** @import { Run } from "./run.js" */
+/** @import { RunStorage } from "./storage.js" */
 /** @import { View } from "./view.js" */
 
 import { Assets } from "./assets.js";
 import { leaveFullScreen, windowSize } from "./attention.js";
 import { element } from "./dom.js";
-import { whileWaiting } from "./pages/waiting.js";
 import { Runner } from "./runner.js";
 import { Stage } from "./stage.js";
-import { paragraphs } from "./view.js";
+import { paragraphs, whileWaiting } from "./view.js";
 import { childOf } from "./waiting.js";
 
 const RESIZE_SETTLES_MS = 300;
@@ -25,7 +24,7 @@ const RESIZE_SETTLES_MS = 300;
  * @property {P} phase
  * @property {Script} script
  * @property {View} view
- * @property {Memory} memory
+ * @property {RunStorage} storage
  * @property {Api} api
  * @property {Assets} assets
  * @property {Stage} stage
@@ -99,7 +98,7 @@ async function introduce({ view, ledger, script }, phase) {
 
 /** @param {Run} run */
 export async function performTask(run) {
-  const { script, view, ledger, memory, api } = run;
+  const { script, view, ledger, storage, api } = run;
   const phases = script.phases.filter(({ trials }) => trials.some((t) => !ledger.isDone(t.trial)));
   if (!phases.length) return;
 
@@ -121,7 +120,7 @@ export async function performTask(run) {
     const { run: runPhase, prepare, legend, selfPaced = false } = modules[index];
     /** @type {PhaseContext<Phase>} */
     const context = {
-      ...{ phase, script, view, memory, api, assets, stage, log },
+      ...{ phase, script, view, storage, api, assets, stage, log },
       imageUrl: (url) => assets.imageUrls.get(url) ?? url,
       isDone: (trial) => ledger.isDone(trial),
       midTask: () => ledger.midTask,

@@ -5,6 +5,8 @@
 import { actionButton, element, find, firstClick } from "./dom.js";
 import { abortable } from "./waiting.js";
 
+const PATIENCE_MS = 5000;
+
 /** @typedef {Record<string, string | number>} Values */
 
 /**
@@ -149,5 +151,25 @@ export class View {
   /** @param {...Node} more */
   showFooter(...more) {
     find("footer").replaceChildren(element("p", {}, this.text("contact_line")), ...more);
+  }
+}
+
+/**
+ * Shows a page that stands while the server is being asked.
+ * @template T
+ * @param {View} view
+ * @param {"connecting" | "saving"} key
+ * @param {Promise<T>} work
+ */
+export async function whileWaiting(view, key, work) {
+  const status = element("p", { role: "status" });
+  const page = view.page(key);
+  const bar = element("progress", { "aria-label": page.heading });
+  view.show({ ...page, content: [...page.content, bar, status] });
+  const timer = setTimeout(() => status.append(view.text("connection_trouble")), PATIENCE_MS);
+  try {
+    return await abortable(work, view.signal);
+  } finally {
+    clearTimeout(timer);
   }
 }

@@ -15,13 +15,13 @@ export class ClosedLoop {
    */
   #blockEndedBy = new Map();
   #context;
-  #memoryKey;
+  #storageKey;
 
   /** @param {Context} context */
   constructor(context) {
     const { trials, adaptive } = context.phase;
     this.#context = context;
-    this.#memoryKey = `feedback-withdrawn:${trials[0].trial}`;
+    this.#storageKey = `feedback-withdrawn:${trials[0].trial}`;
     if (!adaptive) return;
     const ends = trials.filter(({ block }, index) => block !== trials[index + 1]?.block);
     for (const { trial, block } of ends.slice(adaptive.min_blocks - 1, adaptive.max_blocks - 1)) {
@@ -33,7 +33,7 @@ export class ClosedLoop {
   }
 
   get withdrawn() {
-    return Boolean(this.#context.memory.get(this.#memoryKey));
+    return Boolean(this.#context.storage.get(this.#storageKey));
   }
 
   /**
@@ -43,7 +43,7 @@ export class ClosedLoop {
   async askAfter(trial) {
     const block = this.#blockEndedBy.get(trial);
     if (!block || this.#asking || this.withdrawn) return;
-    const { api, memory, view, log } = this.#context;
+    const { api, storage, view, log } = this.#context;
     const { signal } = (this.#asking = childOf(view.signal));
     let decision;
     while (!decision && !signal.aborted) {
@@ -51,7 +51,7 @@ export class ClosedLoop {
       if (!decision) await sleep(POLL_MS);
     }
     if (signal.aborted) return log("decision_late", { block });
-    if (decision === "withdraw") memory.set(this.#memoryKey, true);
+    if (decision === "withdraw") storage.set(this.#storageKey, true);
     log("decision_applied", { block, decision });
   }
 

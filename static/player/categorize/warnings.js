@@ -1,7 +1,7 @@
 /** Warnings for lapses. The server applies the same rule to the stored trials. */
 
-/** @import { Memory } from "../memory.js" */
 /** @import { Result, WarningRules } from "../protocol.js" */
+/** @import { RunStorage } from "../storage.js" */
 
 /**
  * @param {Result} result
@@ -14,20 +14,20 @@ function isLapse({ outcome, rt_ms }, { fast_ms }) {
 /** Counts lapses through all the phases of a run, and across reloads. */
 export class Warnings {
   #rules;
-  #memory;
+  #storage;
 
   /**
    * @param {WarningRules} rules
-   * @param {Pick<Memory, "get" | "set">} memory
+   * @param {Pick<RunStorage, "get" | "set">} storage
    */
-  constructor(rules, memory) {
+  constructor(rules, storage) {
     this.#rules = rules;
-    this.#memory = memory;
+    this.#storage = storage;
   }
 
   /** @returns {{trial: number, before: boolean[], recent: boolean[], owed: boolean}} */
   get #count() {
-    return this.#memory.get("lapses") ?? { trial: 0, before: [], recent: [], owed: false };
+    return this.#storage.get("lapses") ?? { trial: 0, before: [], recent: [], owed: false };
   }
 
   /** Whether the last trial brought a warning that has not been shown in full. */
@@ -46,11 +46,11 @@ export class Warnings {
     const before = last.trial === trial ? last.before : last.recent;
     const recent = [...before, isLapse(result, this.#rules)].slice(-this.#rules.window_trials);
     const owed = recent.filter(Boolean).length > this.#rules.max_lapses;
-    this.#memory.set("lapses", { trial, before, recent: owed ? [] : recent, owed });
+    this.#storage.set("lapses", { trial, before, recent: owed ? [] : recent, owed });
     return owed;
   }
 
   noteShown() {
-    this.#memory.set("lapses", { ...this.#count, owed: false });
+    this.#storage.set("lapses", { ...this.#count, owed: false });
   }
 }

@@ -35,10 +35,10 @@ function printedLabel({ key, code }) {
  * Once in a run.
  * @param {PhaseContext<any>} context
  */
-export async function checkKeys({ view, script, memory }) {
-  if (memory.get("key-labels")) return;
+export async function checkKeys({ view, script, storage }) {
+  if (storage.get("key-labels")) return;
   const caps = new Map(
-    script.keys.map(({ code }) => [code, element("kbd", {}, keyLabel(code, memory))]),
+    script.keys.map(({ code }) => [code, element("kbd", {}, keyLabel(code, storage))]),
   );
   const status = element("p", { class: "note", role: "status" });
   const listening = childOf(view.signal);
@@ -52,7 +52,7 @@ export async function checkKeys({ view, script, memory }) {
     const code = responseKey(press.code, script.keys) ?? press.code;
     const cap = caps.get(code);
     if (cap) {
-      cap.textContent = labels[code] = printedLabel(press) ?? keyLabel(code, memory);
+      cap.textContent = labels[code] = printedLabel(press) ?? keyLabel(code, storage);
       cap.classList.add("confirmed");
     }
     status.textContent = cap
@@ -60,6 +60,6 @@ export async function checkKeys({ view, script, memory }) {
       : view.text("key_check_wrong");
   }
   listening.abort();
-  memory.set("key-labels", labels);
-  view.words.values.keys = keyList(script.keys, memory);
+  storage.set("key-labels", labels);
+  view.words.values.keys = keyList(script.keys, storage);
 }

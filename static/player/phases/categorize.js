@@ -5,9 +5,15 @@
 /** @import { Handle } from "../stage.js" */
 /** @import { PhaseContext, Trial } from "../task.js" */
 
-import * as captions from "../categorize/captions.js";
 import { ClosedLoop } from "../categorize/closed-loop.js";
-import { present, rounded } from "../categorize/stimulus.js";
+import {
+  feedbackCaption,
+  invalidKeyCaption,
+  present,
+  rounded,
+  timeoutCaption,
+  warningCaption,
+} from "../categorize/screens.js";
 import { Warnings } from "../categorize/warnings.js";
 import { keyLegend, listenForKeys, responseKey } from "../keys.js";
 import { checkKeys } from "../pages/key-check.js";
@@ -38,8 +44,8 @@ const LEAST_BLANK_AFTER_MESSAGE_MS = 100;
 /** @typedef {(more: Partial<Fields>) => Fields} Note */
 
 /** @param {Context} context */
-export function legend({ script, memory }) {
-  return keyLegend(script.keys, memory);
+export function legend({ script, storage }) {
+  return keyLegend(script.keys, storage);
 }
 
 /** @param {Context} context */
@@ -50,7 +56,7 @@ export async function prepare(context) {
 
 /** @param {Context} context */
 export async function run(context) {
-  const warnings = new Warnings(context.script.warnings, context.memory);
+  const warnings = new Warnings(context.script.warnings, context.storage);
   const loop = new ClosedLoop(context);
   await context.eachTrial(async (planned, trial) => {
     await warnIfOwed(context, warnings, trial); // one that an interruption put off
@@ -118,7 +124,7 @@ async function collectResponse(context, stimulus, trial, note) {
   const deadline = sleep(onset_ms + phase.deadline_ms - performance.now());
   await Promise.race([response, deadline]);
   if ((await measured).outcome === "timeout") {
-    const caption = captions.timeoutCaption(context);
+    const caption = timeoutCaption(context);
     const [message] = trial.play([{ screen: "timeout", ms: phase.message_ms, caption }]);
     // A key that was pressed in time can reach a busy page after the deadline. It stands.
     if (await Promise.race([response, message.over])) stage.stop();
@@ -141,7 +147,7 @@ async function followUp(context, response, taught, trial, note) {
   const pause_ms = taught ? feedback_ms + blank_ms : blank_without_feedback_ms;
   if (response.outcome === "answered" && taught) {
     const correct = responseKey(response.code, context.script.keys) === taught;
-    const caption = captions.feedbackCaption(context, taught, correct);
+    const caption = feedbackCaption(context, taught, correct);
     const [feedback, blank] = trial.play([
       { screen: "feedback", ms: feedback_ms, caption },
       { screen: "blank", ms: blank_ms },
@@ -153,7 +159,7 @@ async function followUp(context, response, taught, trial, note) {
   trial.save(response);
   if (response.outcome === "answered") return trial.play([{ screen: "blank", ms: pause_ms }])[0];
   if (response.outcome === "invalid_key") {
-    const caption = captions.invalidKeyCaption(context);
+    const caption = invalidKeyCaption(context);
     trial.play([{ screen: "invalid-key", ms: message_ms, caption }]);
   }
   const rest_ms = Math.max(pause_ms - message_ms, LEAST_BLANK_AFTER_MESSAGE_MS);
@@ -167,7 +173,7 @@ async function followUp(context, response, taught, trial, note) {
  */
 async function warnIfOwed(context, warnings, trial) {
   if (!warnings.owed) return;
-  const caption = captions.warningCaption(context);
+  const caption = warningCaption(context);
   const [warning, blank] = trial.play([
     { screen: "warning", ms: context.script.warnings.warning_ms, caption },
     { screen: "blank", ms: Math.max(context.phase.blank_ms, LEAST_BLANK_AFTER_MESSAGE_MS) },

@@ -19,8 +19,8 @@ export const selfPaced = true;
  * @param {number} index
  * @param {PhaseContext<Match>} context
  */
-function placeOf({ code, name }, index, { view, memory, script }) {
-  const key = code ? keyLabel(code, memory) : String(index + 1);
+function placeOf({ code, name }, index, { view, storage, script }) {
+  const key = code ? keyLabel(code, storage) : String(index + 1);
   return {
     name: name ?? view.text("match_category", { key }),
     label: [element("kbd", {}, key), ...(name ? [element("bdi", {}, name)] : [])],

@@ -27,7 +27,7 @@ class Round {
    * @param {number} block
    */
   constructor(context, block) {
-    const { phase, view, memory, script } = context;
+    const { phase, view, storage, script } = context;
     const size = { width: `${script.stimuli.width_px}`, height: `${script.stimuli.height_px}` };
     this.block = block;
     this.#context = context;
@@ -36,7 +36,7 @@ class Round {
     this.#board = new Board({
       figures: this.#figures,
       categories: phase.categories,
-      labels: memory.get(`reveal:${block}`) ?? {},
+      labels: storage.get(`reveal:${block}`) ?? {},
       picture: ({ stimulus }) =>
         element("img", { src: context.imageUrl(stimulus), alt: "", draggable: "false", ...size }),
       view,
@@ -50,7 +50,7 @@ class Round {
    * @param {Trial} trial
    */
   async play(figure, trial) {
-    const { phase, view, memory } = this.#context;
+    const { phase, view, storage } = this.#context;
     const [board, { signal }] = [this.#board, trial];
     const left = this.#figures.filter((other) => other.trial >= figure.trial);
     const unlabelled = () => left.length - Object.keys(board.labels).length;
@@ -61,7 +61,7 @@ class Round {
       "change",
       (event) => {
         trusted &&= event.isTrusted;
-        memory.set(`reveal:${this.block}`, board.labels);
+        storage.set(`reveal:${this.block}`, board.labels);
       },
       { signal },
     );

@@ -8,7 +8,7 @@ import { element } from "../dom.js";
 import { Board, TRAY } from "./board.js";
 
 export const stylesheet = new URL("pictures.css", import.meta.url);
-const MEMORY_KEY = "arranging";
+const STORAGE_KEY = "arranging";
 
 /** @typedef {PlannedTrial & {items: string[]}} Planned */
 /** @typedef {{trial: number, places: number[], moves: number, trusted: boolean}} Work */
@@ -20,9 +20,9 @@ const MEMORY_KEY = "arranging";
  * @param {Layout & {field: string}} layout `field` names the places in the record.
  */
 export async function arrange(context, { items, trial: number }, trial, layout) {
-  const { view, memory, phase } = context;
+  const { view, storage, phase } = context;
   /** @type {Work | undefined} */
-  const kept = memory.get(MEMORY_KEY);
+  const kept = storage.get(STORAGE_KEY);
   const fresh = { trial: number, places: items.map(() => TRAY), moves: 0, trusted: true };
   const work = kept?.trial === number ? kept : fresh;
 
@@ -31,7 +31,7 @@ export async function arrange(context, { items, trial: number }, trial, layout) 
   const onMove = (places, { isTrusted }) => {
     Object.assign(work, { places, moves: work.moves + 1 });
     work.trusted &&= isTrusted;
-    memory.set(MEMORY_KEY, work);
+    storage.set(STORAGE_KEY, work);
     allowContinue();
   };
   const { signal } = trial;

@@ -1,8 +1,10 @@
-/** Presents an image and then the mask, or a sound. */
+/** What a categorization trial shows: its stimulus, and the words that follow it. */
 
 /** @import { Context } from "../phases/categorize.js" */
 /** @import { Trial } from "../trial.js" */
 
+import { element } from "../dom.js";
+import { keyLegend } from "../keys.js";
 import { playSound, resetAudio } from "../sound.js";
 
 /**
@@ -20,6 +22,7 @@ export function rounded(time_ms) {
 }
 
 /**
+ * Presents an image and then the mask, or a sound.
  * @param {Context} context
  * @param {string} url
  * @param {Trial} trial
@@ -56,4 +59,41 @@ export function present({ phase, script, stage, assets }, url, trial) {
     display_width_px: stage.width_px,
   }));
   return { onset_ms: shown.started, measured: trial.wait(measured) };
+}
+
+/**
+ * @param {string} tone
+ * @param {string} heading
+ * @param {...Node} more
+ */
+function card(tone, heading, ...more) {
+  return [element("div", { class: `notice ${tone}` }, element("strong", {}, heading), ...more)];
+}
+
+/**
+ * @param {Context} context
+ * @param {string} taught The key of the taught category.
+ * @param {boolean} correct
+ */
+export function feedbackCaption({ view, script, storage }, taught, correct) {
+  const verdict = correct ? "correct" : "wrong";
+  const key = script.keys.filter(({ code }) => code === taught);
+  const answer = element("p", {}, view.text("feedback_answer"));
+  return card(verdict, view.text(`feedback_${verdict}`), answer, keyLegend(key, storage));
+}
+
+/** @param {Context} context */
+export function timeoutCaption({ view }) {
+  return card("plain", view.text("timeout"));
+}
+
+/** @param {Context} context */
+export function invalidKeyCaption({ view, script, storage }) {
+  return card("plain", view.text("invalid_key"), keyLegend(script.keys, storage));
+}
+
+/** @param {Context} context */
+export function warningCaption({ view, script, storage }) {
+  const keys = keyLegend(script.keys, storage);
+  return card("caution", view.text("warning_heading"), ...view.prose("warning"), keys);
 }

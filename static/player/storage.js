@@ -9,7 +9,7 @@ export function randomHex(bytes) {
 /**
  * Storage can be forbidden or full. The run then lives in this page alone.
  * @template T
- * @param {(storage: Storage) => T} use
+ * @param {(local: Storage) => T} use
  */
 function withStorage(use) {
   try {
@@ -21,14 +21,14 @@ function withStorage(use) {
 
 /** @param {string} identity */
 export function hasToken(identity) {
-  return Boolean(withStorage((storage) => storage.getItem(`catlab:${identity}:token`)));
+  return Boolean(withStorage((local) => local.getItem(`catlab:${identity}:token`)));
 }
 
 /**
  * Local storage is synchronous, so what is set just before the page goes away is kept.
  * The tab that opened last owns the run: a lock could outlive a tab that crashed.
  */
-export class Memory {
+export class RunStorage {
   /** @type {Map<string, unknown>} */
   #values = new Map();
   #tab = randomHex(8);
@@ -42,17 +42,17 @@ export class Memory {
   constructor(identity, onDisplaced) {
     this.#prefix = `catlab:${identity}:`;
     this.#ownerKey = `catlab-tab:${identity}`;
-    withStorage((storage) => {
-      for (const key of Object.keys(storage).filter((key) => key.startsWith(this.#prefix))) {
-        this.#values.set(key.slice(this.#prefix.length), JSON.parse(storage[key]));
+    withStorage((local) => {
+      for (const key of Object.keys(local).filter((key) => key.startsWith(this.#prefix))) {
+        this.#values.set(key.slice(this.#prefix.length), JSON.parse(local[key]));
       }
-      storage.setItem(this.#ownerKey, this.#tab);
+      local.setItem(this.#ownerKey, this.#tab);
     });
     addEventListener("storage", () => this.#displaced && onDisplaced());
   }
 
   get #displaced() {
-    const owner = withStorage((storage) => storage.getItem(this.#ownerKey));
+    const owner = withStorage((local) => local.getItem(this.#ownerKey));
     return Boolean(owner) && owner !== this.#tab;
   }
 
@@ -76,13 +76,13 @@ export class Memory {
   set(key, value) {
     this.#values.set(key, value);
     if (this.#displaced) return;
-    withStorage((storage) => storage.setItem(this.#prefix + key, JSON.stringify(value)));
+    withStorage((local) => local.setItem(this.#prefix + key, JSON.stringify(value)));
   }
 
   /** @param {string} key */
   delete(key) {
     this.#values.delete(key);
-    if (!this.#displaced) withStorage((storage) => storage.removeItem(this.#prefix + key));
+    if (!this.#displaced) withStorage((local) => local.removeItem(this.#prefix + key));
   }
 
   clear() {
