@@ -20,15 +20,15 @@ def command(
 ) -> None:
     """Analyse FILES (trial tables, a folder of them, or an export), and write the report."""
     with working("Preparing"):
-        from catlab.app.report.files import REPORT_FILE, report_folder, write_analysis
-        from catlab.app.report.registry import WITHOUT_FITTING, analyse
+        from catlab.app.papers.analyses import analyse, write_analysis
+        from catlab.app.report.files import REPORT_FILE, report_folder
         from catlab.app.report.sample import describe_sample
 
     with report_folder(out) as staging:
         if not no_models:
             dataset = _fitted(dataset, models, jobs)
         with working("Analysing"):
-            sections = analyse(dataset, WITHOUT_FITTING if no_models else None)
+            sections = analyse(dataset, fitting=not no_models)
             write_analysis(dataset, sections, staging)
     click.echo(describe_sample(dataset))
     for section in sections:

@@ -75,7 +75,7 @@ def cohorts_of(dataset: Dataset) -> list[Cohort]:
 
 def scores_of(dataset: Dataset, people: Collection[str], factor: str = TYPE_FACTOR) -> Scores:
     """Scores these people's timed trials, split by an item factor."""
-    trials = dataset.tasks[TRIAL_TASK].filter(dict.fromkeys([*SCORED_COLUMNS, factor]))
+    trials = dataset.tasks[TRIAL_TASK].filter(list({*SCORED_COLUMNS, factor}))
     if factor != TYPE_FACTOR:  # so that all cohorts have the same levels
         trials = trials.astype({factor: "category"})
     return score(trials[trials["participant"].isin(people)], factor)
@@ -123,7 +123,7 @@ def name_versions(numbers: list[int]) -> str:
 
 def _withdrawals(scores: Scores) -> list[range]:
     """Gives the blocks of each person's withdrawal of feedback."""
-    taught, answered = scores.taught > 0, scores.answered.any(axis=2)
+    taught, answered = scores.taught > 0, scores.answered.sum(axis=2) > 0
     return list(map(find_withdrawal, taught, answered))
 
 

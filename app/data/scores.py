@@ -59,10 +59,8 @@ def score(rows: pd.DataFrame, factor: str = TYPE_FACTOR) -> Scores:
 
     Missing and invalid responses are incorrect. Keys are mapped alike whatever the factor.
     """
-    if "block" not in rows:
-        rows = rows.assign(block=rows.groupby("participant").cumcount() // DEFAULT_BLOCK_TRIALS + 1)
     person, people = pd.factorize(rows["participant"])
-    block, blocks = pd.factorize(rows["block"], sort=True)
+    block, blocks = pd.factorize(_blocks(rows), sort=True)
     level, levels = _levels(rows, factor)
     shape = (len(people), len(blocks), len(levels))
     if np.prod(shape) > MAX_COUNTS:
@@ -82,10 +80,10 @@ def score(rows: pd.DataFrame, factor: str = TYPE_FACTOR) -> Scores:
     keys = np.tile(np.arange(len(labels)), (len(people), 1))
     item_type, _ = _levels(rows, TYPE_FACTOR)
     deciding = np.flatnonzero(judged & ~taught.any(axis=1)[person] & (item_type == 0))
-    for who, own in pd.Series(deciding).groupby(person[deciding]):
+    for _, own in pd.Series(deciding).groupby(person[deciding]):
         counts = np.zeros((len(labels), len(labels)))
         np.add.at(counts, (response[own], category[own]), 1)
-        keys[who] = remap_keys(counts, labels)
+        keys[person[own.iloc[0]]] = remap_keys(counts, labels)
     right = judged.copy()
     right[judged] = keys[person[judged], category[judged]] == response[judged]
     return Scores(
@@ -101,7 +99,15 @@ def score(rows: pd.DataFrame, factor: str = TYPE_FACTOR) -> Scores:
     )
 
 
-def _levels(rows: pd.DataFrame, factor: str) -> tuple[NDArray[np.intp], tuple[str, ...]]:
+def _blocks(rows: pd.DataFrame) -> pd.Series:
+    """Where numbers start again, as in a test phase, blocks are counted in the order played."""
+    if "block" not in rows:
+        return rows.groupby("participant").cumcount() // DEFAULT_BLOCK_TRIALS + 1
+    steps = rows["block"].astype(float).groupby(rows["participant"]).diff()
+    return (steps != 0).groupby(rows["participant"]).cumsum() if steps.min() < 0 else rows["block"]
+
+
+def _levels(rows: pd.DataFrame, factor: str) -> tuple[NDArray[np.integer], tuple[str, ...]]:
     """Each row's level, and the levels' names."""
     if factor == TYPE_FACTOR:
         marked = rows[factor] if factor in rows else pd.Series(False, rows.index)

@@ -14,7 +14,7 @@ from catlab.app.data.dataset import Dataset
 from catlab.app.data.from_store import dataset_from_store
 from catlab.app.papers.analyses import analyse, analyse_stimuli, write_analysis
 from catlab.app.report.files import REPORT_FILE
-from catlab.app.report.section import Figure, Section, Table
+from catlab.app.report.section import Section
 from catlab.app.store.database import Database
 from catlab.app.store.lab import Lab
 from catlab.app.store.studies import StoredStudy, design_of
@@ -61,20 +61,18 @@ def _report_files(dataset: Dataset, sections: list[Section]) -> Files:
 
 def _plain_section(section: Section, files: Mapping[str, bytes]) -> dict[str, Any]:
     """Whatever report/section.html reads of a Section, in a form that JSON can hold."""
+    tables = ("name", "caption", "headings", "cells", "row_count", "folded")
     return {
-        "name": section.name,
-        "title": section.title,
-        "prose": list(section.prose),
-        "tables": [_plain_table(table) for table in section.tables],
-        "figures": [_plain_figure(each, files[f"{each.name}.svg"]) for each in section.figures],
+        **_fields(section, "name", "title", "prose"),
+        "tables": [_fields(table, *tables) for table in section.tables],
+        "figures": [
+            # The digest goes in its link, so that an open page loads it anew.
+            _fields(figure, "name", "caption", "width_in", "height_in")
+            | {"digest": zlib.crc32(files[f"{figure.name}.svg"])}
+            for figure in section.figures
+        ],
     }
 
 
-def _plain_table(table: Table) -> dict[str, Any]:
-    shown = ("name", "caption", "headings", "cells", "row_count", "folded")
-    return {name: getattr(table, name) for name in shown}
-
-
-def _plain_figure(figure: Figure, svg: bytes) -> dict[str, Any]:
-    shown = {name: getattr(figure, name) for name in ("name", "caption", "width_in", "height_in")}
-    return shown | {"digest": zlib.crc32(svg)}  # in its link, so that an open page loads it anew
+def _fields(part: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(part, name) for name in names}

@@ -86,7 +86,7 @@ def _draw(scored: list[tuple[Cohort, Scores]], figure: matplotlib.figure.Figure)
         frame_scores(axes, scores)
         axes.set_title(f"{shortened(cohort.label) or 'Everyone'} (n = {len(scores.people)})")
         draw_curves(axes, scores)
-    legend_below(figure)
+    legend_below(figure, columns=3)
 
 
 def deciding_items(cohorts: list[Cohort]) -> str:

@@ -82,14 +82,14 @@ def panels(figure: Figure, count: int, columns: int = 3, ylabel: str = "Accuracy
     return list(grid.flat[:count])
 
 
-def legend_below(figure: Figure) -> None:
+def legend_below(figure: Figure, columns: int = 4) -> None:
     """Puts one legend under all the panels."""
     entries = {
         label: handle
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=4)
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
 
 
 def shortened(label: str) -> str:

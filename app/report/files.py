@@ -50,9 +50,3 @@ def write_sections(
         figure_url=lambda each: f"data:image/svg+xml;base64,{b64encode(svgs[each]).decode()}",
     )
     (staging / REPORT_FILE).write_bytes(html.encode())
-
-
-def write_analysis(*arguments):  # type: ignore  # TRANSITION
-    from pkgutil import resolve_name
-
-    resolve_name("catlab.app.papers.analyses:write_analysis")(*arguments)

@@ -38,7 +38,7 @@ def sections(dataset: Dataset) -> list[Section]:
         SIMULATED if dataset.simulated else "",
         describe_sample(dataset),
         *_procedure(dataset),
-        " ".join(note for note in dataset.notes if note in EXCLUSION_NOTES),
+        " ".join(note for note in dataset.notes if note.startswith(EXCLUSION_NOTES)),
         _timing(dataset),
         _analysis(dataset),
     ]

@@ -16,13 +16,3 @@ def in_order(of_papers: Mapping[str, ModuleType]) -> dict[str, ModuleType]:
         "models": models,
         "methods": methods,
     }
-
-
-WITHOUT_FITTING = ("no fitting",)  # TRANSITION
-
-
-def analyse(dataset, names=None):  # type: ignore
-    from pkgutil import resolve_name
-
-    new = resolve_name("catlab.app.papers.analyses:analyse")
-    return new(dataset, fitting=False) if names is WITHOUT_FITTING else new(dataset, names)

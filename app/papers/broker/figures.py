@@ -8,8 +8,7 @@ from matplotlib.ticker import PercentFormatter
 
 from catlab.app.data.cohorts import Cohort
 from catlab.app.design.analysis import Analysis
-from catlab.app.papers.broker.comparisons import DIRECTIONS, Members
-from catlab.app.papers.broker.criteria import GROUPS
+from catlab.app.papers.broker.criteria import DIRECTIONS, GROUPS, Members
 from catlab.app.papers.broker.published import DIRECTION_PERCENTS
 from catlab.app.report.drawing import draw_curves, frame_scores, legend_below, panels, style_of
 from catlab.app.report.plotting import BLACK, GREY

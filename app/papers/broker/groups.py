@@ -10,24 +10,8 @@ from catlab.app.data.cohorts import NEVER, Cohort, cohorts_of, has_accuracy
 from catlab.app.data.dataset import Dataset
 from catlab.app.data.scores import Counts, proportion
 from catlab.app.design.analysis import Analysis
-from catlab.app.papers.broker import published
-from catlab.app.papers.broker.comparisons import (
-    DIRECTIONS,
-    Members,
-    chance_tests,
-    change_tests,
-    fast_learners_gap,
-    tested_blocks,
-)
-from catlab.app.papers.broker.criteria import (
-    GROUPS,
-    SPEEDS,
-    changes,
-    final_counts,
-    learner_groups,
-    learner_speeds,
-    reached_criterion,
-)
+from catlab.app.papers.broker import criteria, published
+from catlab.app.papers.broker.criteria import DIRECTIONS, GROUPS, SPEEDS, Members
 from catlab.app.papers.broker.figures import draw_directions, draw_group_curves
 from catlab.app.report.section import Figure, Section, Table, format_p, format_percent, state_p
 from catlab.app.wording import block_span, count, listed, people
@@ -62,13 +46,14 @@ def measures(dataset: Dataset) -> pd.DataFrame:
 
 
 def _measures(cohort: Cohort, settings: Analysis) -> pd.DataFrame:
-    groups = learner_groups(cohort, *settings.criteria[0])
+    groups = criteria.learner_groups(cohort, *settings.criteria[0])
     table = pd.DataFrame({"participant": cohort.scores.people, "learner_group": groups})
-    table["learner_speed"] = learner_speeds(cohort, groups, settings)
+    table["learner_speed"] = criteria.learner_speeds(cohort, groups, settings)
     for above, below in settings.criteria[1:]:
-        table[f"group_{above}_{below}"] = learner_groups(cohort, above, below)
+        table[f"group_{above}_{below}"] = criteria.learner_groups(cohort, above, below)
     kinds = ITEM_TYPES if cohort.scores.is_split else ("accuracy",)
-    for name, values in (("final", proportion(*final_counts(cohort))), ("change", changes(cohort))):
+    final = proportion(*criteria.final_counts(cohort))
+    for name, values in (("final", final), ("change", criteria.changes(cohort))):
         table[[f"{name}_{kind}" for kind in kinds]] = values[:, : len(kinds)]
     return table
 
@@ -109,10 +94,10 @@ class _CohortReport:
             yield self._change()
 
     def _members(self, above_percent: int, below_percent: int) -> Members:
-        groups = learner_groups(self.cohort, above_percent, below_percent)
+        groups = criteria.learner_groups(self.cohort, above_percent, below_percent)
         members = {group: groups == group for group in GROUPS}
         if self.regime == "supervised":
-            speeds = learner_speeds(self.cohort, groups, self.settings)
+            speeds = criteria.learner_speeds(self.cohort, groups, self.settings)
             members |= {speed: speeds == speed for speed in SPEEDS}
         return members
 
@@ -126,8 +111,9 @@ class _CohortReport:
             partial(draw_group_curves, self.cohort, members, self.settings),
             width_in=7.5 if len(shown) == 3 else 9,
         )
-        block = self._name_block(tested_blocks(self.cohort, self.settings), "with feedback")
-        test = partial(chance_tests, self.cohort, settings=self.settings)
+        tested = criteria.tested_blocks(self.cohort, self.settings)
+        block = self._name_block(tested, "with feedback")
+        test = partial(criteria.chance_tests, self.cohort, settings=self.settings)
         tables = [
             self._table("groups", "Learner groups under each criterion.", self._sizes()),
             self._table(
@@ -183,13 +169,13 @@ class _CohortReport:
             f"{block_span(blocks[: settings.fast_blocks].tolist())} (fast), and "
             f"{self.members['slow'].sum():,} did not (slow)."
         )
-        reached = reached_criterion(self.cohort, settings)[self.members["conformant"]]
+        reached = criteria.reached_criterion(self.cohort, settings)[self.members["conformant"]]
         if len(first := blocks[reached.argmax(axis=1)][reached.any(axis=1)]):
             text += (
                 f" The first such block was {first.mean():.1f} on average "
                 f"(median {np.median(first):g})."
             )
-        if gap := fast_learners_gap(self.cohort, self.members["fast"], settings):
+        if gap := criteria.fast_learners_gap(self.cohort, self.members["fast"], settings):
             text += (
                 f" Fast learners' accuracy on unindicative items, less that on indicative ones, "
                 f"was then {gap[0]:+.1%} (one-sided {state_p(gap[1])})."
@@ -197,7 +183,7 @@ class _CohortReport:
         return text
 
     def _without_groups(self) -> Iterator[str]:
-        correct, shown = (counts.sum(axis=1) for counts in final_counts(self.cohort))
+        correct, shown = (counts.sum(axis=1) for counts in criteria.final_counts(self.cohort))
         above = self.settings.above_percent
         yield (
             "The paper's learner groups rest on comparing indicative with unindicative items. "
@@ -213,7 +199,7 @@ class _CohortReport:
 
     def _change(self) -> Section:
         name, title = "change", "Change without feedback"
-        tests = change_tests(self.cohort, self.members)
+        tests = criteria.change_tests(self.cohort, self.members)
         if tests.empty:
             text = "Too few blocks followed the last feedback to compare two that are alike."
             return self._section(name, title, [text])
@@ -243,7 +229,7 @@ class _CohortReport:
                 "and of its mean.",
                 self._beside(tests, published.CHANGE_P),
             ),
-            self._stricter(name, partial(change_tests, self.cohort)),
+            self._stricter(name, partial(criteria.change_tests, self.cohort)),
         ]
         return self._section(name, title, prose, tables, [figure])
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from catlab.app.design.phases.base import item_columns
 from catlab.app.papers.canini.items import read_world
-from catlab.app.papers.canini.rounds import ROW_HEIGHT_IN, draw_rounds, mean_curves
+from catlab.app.papers.canini.transfer import ROW_HEIGHT_IN, draw_rounds, mean_curves
 from catlab.app.progress import show_progress
 from catlab.app.report.drawing import legend_below
 from catlab.app.report.plotting import BLUE, VERMILION

@@ -9,7 +9,7 @@ import pandas as pd
 from catlab.app.data.dataset import Dataset
 from catlab.app.fitting.sequences import NoFeaturesError, sequences_of
 from catlab.app.papers.canini import transfer
-from catlab.app.papers.canini.rounds import ROW_HEIGHT_IN, draw_rounds, mean_curves
+from catlab.app.papers.canini.transfer import ROW_HEIGHT_IN, draw_rounds, mean_curves
 from catlab.app.progress import show_progress
 from catlab.app.report.section import Figure, Section, Table
 from catlab.models import ModelError

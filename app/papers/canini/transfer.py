@@ -5,13 +5,18 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
+import matplotlib.figure
 import pandas as pd
 from scipy.stats import ttest_ind
 
 from catlab.app.data.dataset import Dataset
-from catlab.app.papers.canini.rounds import draw_rounds, mean_curves
+from catlab.app.report.drawing import draw_band, legend_below, percent_by_count, shortened, style_of
+from catlab.app.report.plotting import GREY
 from catlab.app.report.section import Figure, Section, Table, format_p, state_p
 from catlab.app.wording import people
+
+CURVE_KEYS = ["source", "condition", "round", "step"]
+ROW_HEIGHT_IN = 2.0
 
 
 def applies(dataset: Dataset) -> bool:
@@ -29,30 +34,6 @@ def _task(dataset: Dataset) -> str | None:
 def sections(dataset: Dataset) -> list[Section]:
     """Compares the conditions' accuracy in each round."""
     _, accuracy, chance = scored_rounds(dataset)
-    return [_people_section(accuracy, chance, dataset)]
-
-
-def scored_rounds(dataset: Dataset) -> tuple[pd.DataFrame, pd.DataFrame, float]:
-    """Gives usable people's rows in order, their accuracy on each trial, and chance."""
-    rows = dataset.usable(_task(dataset) or "").astype({"participant": str, "round": int})
-    rows = rows.sort_values(["participant", "trial"], kind="stable")
-    condition_of = dataset.participants.set_index("participant")["condition"].astype(str)
-    return rows, _accuracy(rows, condition_of), 1 / max(rows["category"].nunique(), 2)
-
-
-def _accuracy(rows: pd.DataFrame, condition_of: pd.Series) -> pd.DataFrame:
-    """A row for each person and trial. `step` counts the trials of a round."""
-    right = rows.astype({"correct": float})
-    frame = right.groupby(["participant", "round", "trial"], sort=False)["correct"].mean()
-    accuracy = frame.reset_index(name="accuracy")
-    return accuracy.assign(
-        source="People",
-        condition=accuracy["participant"].map(condition_of),
-        step=accuracy.groupby(["participant", "round"]).cumcount() + 1,
-    )
-
-
-def _people_section(accuracy: pd.DataFrame, chance: float, dataset: Dataset) -> Section:
     scores = accuracy.groupby(["round", "condition", "participant"])["accuracy"].mean()
     means = scores.groupby(["round", "condition"]).agg(people="size", accuracy="mean", sd="std")
     tests = pd.DataFrame(_differences(scores, dataset.settings.alpha))
@@ -81,7 +62,27 @@ def _people_section(accuracy: pd.DataFrame, chance: float, dataset: Dataset) -> 
         "Bands are one standard error, and the dotted line is chance.",
         partial(draw_rounds, mean_curves(accuracy), chance),
     )
-    return Section("transfer", "Transfer between rounds", prose, tables, [figure])
+    return [Section("transfer", "Transfer between rounds", prose, tables, [figure])]
+
+
+def scored_rounds(dataset: Dataset) -> tuple[pd.DataFrame, pd.DataFrame, float]:
+    """Gives usable people's rows in order, their accuracy on each trial, and chance."""
+    rows = dataset.usable(_task(dataset) or "").astype({"participant": str, "round": int})
+    rows = rows.sort_values(["participant", "trial"], kind="stable")
+    condition_of = dataset.participants.set_index("participant")["condition"].astype(str)
+    return rows, _accuracy(rows, condition_of), 1 / max(rows["category"].nunique(), 2)
+
+
+def _accuracy(rows: pd.DataFrame, condition_of: pd.Series) -> pd.DataFrame:
+    """A row for each person and trial. `step` counts the trials of a round."""
+    right = rows.astype({"correct": float})
+    frame = right.groupby(["participant", "round", "trial"], sort=False)["correct"].mean()
+    accuracy = frame.reset_index(name="accuracy")
+    return accuracy.assign(
+        source="People",
+        condition=accuracy["participant"].map(condition_of),
+        step=accuracy.groupby(["participant", "round"]).cumcount() + 1,
+    )
 
 
 def _differences(scores: pd.Series, alpha: float) -> Iterator[dict[str, Any]]:
@@ -108,3 +109,33 @@ def _describe_difference(test: dict[Any, Any]) -> str:
         f"points {'above' if test['difference'] > 0 else 'below'} {test['against']}: "
         f"t({test['df']:.1f}) = {test['t']:.2f}, {state_p(test['p'])}."
     )
+
+
+def mean_curves(accuracy: pd.DataFrame) -> pd.DataFrame:
+    """Averages rows of CURVE_KEYS and `accuracy`, one for each person or list and trial."""
+    grouped = accuracy.groupby(CURVE_KEYS, sort=False)["accuracy"]
+    return grouped.agg(accuracy="mean", standard_error="sem").reset_index()
+
+
+def draw_rounds(curves: pd.DataFrame, chance: float, figure: matplotlib.figure.Figure) -> None:
+    """Draws accuracy by trial: a row of panels for each source, and a column for each round."""
+    sources, rounds = curves["source"].unique(), sorted(curves["round"].unique())
+    conditions = sorted(curves["condition"].unique())
+    grid = figure.subplots(len(sources), len(rounds), sharex=True, sharey=True, squeeze=False)
+    for source, row in zip(sources, grid, strict=True):
+        row[0].set_ylabel(f"{source}\nAccuracy")
+        for number, axes in zip(rounds, row, strict=True):
+            shown = curves[(curves["source"] == source) & (curves["round"] == number)]
+            for index, condition in enumerate(conditions):
+                own = shown[shown["condition"] == condition]
+                # Dashes let a curve show through one that lies on top of it.
+                style = style_of(index) | ({"ls": (0, (3, 2)), "mfc": "none"} if index % 2 else {})
+                curve = (own[name] for name in ("step", "accuracy", "standard_error"))
+                draw_band(axes, *curve, label=shortened(condition), **style)
+            axes.axhline(chance, color=GREY, linewidth=0.7, linestyle=":")
+            axes.set_ylim(0, 1.02)
+            percent_by_count(axes, 5)
+    for number, top, bottom in zip(rounds, grid[0], grid[-1], strict=True):
+        top.set_title(f"Round {number}")
+        bottom.set_xlabel("Trial")
+    legend_below(figure)

@@ -9,13 +9,13 @@ from matplotlib.ticker import PercentFormatter
 
 from catlab.app.data.dataset import TRIAL_TASK, Dataset
 from catlab.app.data.tables.layout import feature_columns
+from catlab.app.fitting.group_tables import compare_evidence
 from catlab.app.fitting.sequences import sequences_of
 from catlab.app.progress import show_progress
 from catlab.app.report.drawing import panels, shortened
 from catlab.app.report.plotting import BLACK, BLUE, GREY, PALETTE
 from catlab.app.report.section import Figure, Section, Table, format_percent
 from catlab.models import ModelError
-from catlab.models.group.selection import compare_models
 from catlab.models.inference import fit
 from catlab.models.prior_experience import diagnose
 from catlab.models.prior_experience.pretraining import PRETRAININGS
@@ -24,6 +24,15 @@ from catlab.models.trials import NONE
 NAME, TITLE = "pretraining", "Prior experience"
 OBSERVED = "people"
 MAX_DRAWN_PEOPLE = 100  # a condition
+STANDINGS = {
+    "model": "pretraining",
+    "log_evidence": "log_evidence",
+    "best_for": "best_for",
+    "frequency": "share",
+    "frequency_low": "share_low",
+    "frequency_high": "share_high",
+    "protected_exceedance": "commonest",
+}
 
 
 def applies(dataset: Dataset) -> bool:
@@ -104,19 +113,8 @@ def _fit_everyone(dataset: Dataset) -> list[pd.DataFrame]:
 
 
 def _standings(evidence: pd.DataFrame) -> Table:
-    standings = compare_models({name: evidence[name].to_numpy() for name in evidence.columns})
-    frame = pd.DataFrame(
-        {
-            "pretraining": each.model,
-            "log_evidence": each.log_evidence,
-            "best_for": each.best_for,
-            "share": each.frequency,
-            "share_low": each.frequency_low,
-            "share_high": each.frequency_high,
-            "commonest": each.protected_exceedance,
-        }
-        for each in sorted(standings, key=lambda each: -each.frequency)
-    )
+    standings = compare_evidence(evidence).sort_values("frequency", ascending=False, kind="stable")
+    frame = standings[list(STANDINGS)].rename(columns=STANDINGS).reset_index(drop=True)
     caption = (
         "The pre-trainings compared. Log evidence is summed over people. Each share of people has "
         "its 90% interval, and 'commonest' is the protected probability that it is the largest."

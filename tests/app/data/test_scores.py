@@ -84,6 +84,13 @@ def test_the_withdrawal_is_the_longest_gap_in_feedback_not_the_first():
     assert set(trials.block[final_items(trials)]) == {8, 9, 10, 11}
 
 
+def test_a_test_phase_whose_blocks_count_from_one_again_is_not_pooled_with_training():
+    rows = person("p", [(9, 5)] * 6)
+    rows["block"] = (rows["block"] - 1) % 3 + 1
+    assert score(rows).blocks.tolist() == [1, 2, 3, 4, 5, 6]
+    assert (last_taught(rows), withdrawn_trials(trials_of(rows))) == (2, range(48, 96))
+
+
 @given(st.lists(st.sampled_from(["taught", "untaught", "missed"]), min_size=1, max_size=9))
 def test_the_forecast_and_the_groups_agree_on_when_feedback_stopped(kinds):
     taught = [block for block, kind in enumerate(kinds, 1) if kind == "taught"]

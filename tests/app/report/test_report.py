@@ -47,6 +47,8 @@ def test_an_export_gives_the_dashboards_numbers(lab, client, tmp_path):
     check_psych_ds(export)
     tables = tables_of(sections)
     assert {"conclusion", "change", "model-comparison", "alignment", "forecast"} < tables.keys()
+    groups = set(participant_table(dashboard)["learner_group"]) - {""}
+    assert groups and set(tables["alignment"]) == {"trial", *groups}
     files = {f"tables/{name}.csv": frame for name, frame in tables.items()}
     for name, frame in {**files, "participants.csv": participant_table(dashboard)}.items():
         write_table(tmp_path / "expected.csv", frame)

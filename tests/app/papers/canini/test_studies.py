@@ -1,4 +1,4 @@
-"""Both studies, from the participant API to the dashboard, the report and the export."""
+"""The transfer study, from the participant API to the dashboard, the report and the export."""
 
 import numpy as np
 import pandas as pd
@@ -6,39 +6,20 @@ import pytest
 from scipy.stats import ttest_ind
 
 from catlab.app.data.from_files import load_dataset
-from catlab.app.data.from_table import dataset_from_tables
 from catlab.app.design import load_study
 from catlab.app.errors import InputError
 from catlab.app.fitting.schedules import courses_of
-from catlab.app.jobs.summaries import build_due_summary
 from catlab.app.papers.analyses import analyse
 from catlab.app.papers.canini import reproduction as canini
 from catlab.app.papers.canini.items import read_world
-from catlab.app.papers.roark import reproduction as roark
 from catlab.models.hdp.sharing import account_for
-from tests.support.dashboard import Admin
-from tests.support.exports import check_psych_ds, read_exported, run_command, take_part
+from tests.app.papers.checks import report_and_export
+from tests.support.exports import read_exported, run_command, take_part
 from tests.support.participant import Participant
 from tests.support.sequences import person
-from tests.support.studies import add_study, blocks, study_source
+from tests.support.studies import add_study, study_source
 
 ONE_LIST = study_source("transfer", stimuli={"sampled_lists": 1})
-
-
-@pytest.fixture(autouse=True)
-def full_priority(monkeypatch):
-    """The summaries' thread would starve on a busy machine."""
-    monkeypatch.setattr("os.nice", lambda _: 0)
-
-
-def report_and_export(app, lab, study, folder):
-    admin, path = Admin(app), f"/admin/studies/{study}/analysis"
-    admin.page(path)
-    while build_due_summary(lab):
-        pass
-    run_command("export", study, "--data", lab.folder, "--out", folder)
-    check_psych_ds(folder)
-    return admin.page(path), admin.page(f"{path}/report.html")
 
 
 def test_a_reveal_record_must_label_exactly_the_figures_that_are_left(lab, client):
@@ -90,33 +71,6 @@ def test_a_groups_sharing_is_recovered(truth):
     assert held_out.pop(truth) > held_out.popitem()[1] + 10
 
 
-def test_rb_ii_reaches_the_dashboard_the_report_and_the_export(app, lab, client, tmp_path):
-    models = {"compare": ["autoencoder-frozen", "guess"]}
-    add_study(lab, study_source("rb-ii", phases=blocks(1), models=models))
-    people = [take_part(client, "rb-ii", seed) for seed in range(4)]
-    pages = report_and_export(app, lab, "rb-ii", tmp_path / "export")
-
-    [section] = analyse(load_dataset(tmp_path / "export"), ["pretraining"])
-    assert "X is frequency_cycles and Y is orientation_deg" in section.prose[0]
-    assert all(section.prose[1] in page for page in pages)
-    posterior = section.tables[-1].frame.set_index("condition").drop(columns="participant")
-    assert sorted(posterior.index) == sorted(p.cell.condition for p in people if p.run.usable)
-    assert posterior.sum(axis=1).to_numpy() == pytest.approx(1)
-
-
-def test_a_bare_table_on_two_scales_is_diagnosed_without_its_true_categories():
-    rng = np.random.default_rng(0)
-    x, y = rng.normal(size=(2, 80))
-    labels = np.where(x > 0, "A", "B")
-    columns = {"participant": "p", "trial": range(1, 81), "outcome": "answered", "category": None}
-    rows = pd.DataFrame(columns | {"feature_x": x, "feature_y": y, "feedback": labels})
-    dataset = dataset_from_tables({"categorize": rows.assign(response=labels, excluded=False)})
-    assert analyse(dataset, ["transfer"]) == []
-    [section] = analyse(dataset, ["pretraining"])
-    assert section.tables[-1].frame.loc[0, "y"] < 0.001
-    assert section.name not in (each.name for each in analyse(dataset, fitting=False))
-
-
 def test_categories_come_from_their_columns_or_else_from_features(tmp_path):
     number = np.arange(12)
     features = {"Flies": number < 4, "Swims": (number % 2).astype(int), "Weight": number / 2}
@@ -136,14 +90,11 @@ def test_categories_come_from_their_columns_or_else_from_features(tmp_path):
         read_world(path)
 
 
-def test_the_reproductions_write_their_figures(tmp_path, monkeypatch):
+def test_the_reproduction_writes_its_figures(tmp_path, monkeypatch):
     monkeypatch.setattr(canini, "LISTS", 2)
-    monkeypatch.setattr(roark, "SEEDS", 2)
     kind = np.arange(16) % 4
     pd.DataFrame({f"feature_{n}": (kind == n % 4) for n in range(8)}).to_csv(tmp_path / "items.csv")
     run_command("reproduce", "canini", "--input", tmp_path / "items.csv", "--out", tmp_path / "c")
-    run_command("reproduce", "roark", "--out", tmp_path / "r")
     drawn = {path.stem for path in tmp_path.glob("*/figures/*.svg")}
-    assert drawn == {"xor", "overlap", "distributions", "accuracy"}
+    assert drawn == {"xor", "overlap"}
     assert "items.csv gives 16 items" in (tmp_path / "c/report.html").read_text()
-    assert pd.read_csv(tmp_path / "r/tables/accuracy.csv").shape == (5, 5)

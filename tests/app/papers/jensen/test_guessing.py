@@ -4,6 +4,7 @@ import pytest
 
 from catlab.app.data.from_table import dataset_from_tables
 from catlab.app.papers.jensen import guessing, matching
+from tests.app.papers.checks import check_own_analyses
 from tests.support.learners import tables_of
 
 
@@ -21,6 +22,12 @@ def known_and_guessed(categories, *people):
     return tables_of(guessing.sections(dataset_from_tables({"categorize": rows})))[
         "known-and-guessed"
     ].iloc[0]
+
+
+def test_both_analyses_reach_the_dashboard_the_report_and_the_export(lab, app, tmp_path):
+    names, titles = ["guessing", "matching"], ["Known, or a lucky guess?", "The matching test"]
+    phases = [{"kind": "categorize", "blocks": 1}, {"kind": "match"}]
+    check_own_analyses(lab, app, tmp_path, "many-categories", names, titles, phases=phases)
 
 
 def test_seventy_percent_correct_is_forty_percent_known():
