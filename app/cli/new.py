@@ -26,9 +26,9 @@ from catlab.app.cli.serve import MAIN_STUDY
 def command(name: str, original: str | None, images: Path | None, data: Path) -> None:
     """Write NAME.toml, a study file with every setting and text, ready to edit."""
     from catlab.app.design import read_source
-    from catlab.app.design.editing.complete_file import complete_source
     from catlab.app.design.editing.starting import (
         check_name,
+        complete_source,
         copy_settings,
         image_study,
         with_images,

@@ -47,7 +47,7 @@ export class Api {
   }
 
   /**
-   * One attempt: a POST if there is a body.
+   * Makes one request: a POST if there is a body.
    * @param {Call} call
    * @param {object} [body]
    * @returns {Promise<any>}
@@ -90,7 +90,7 @@ export class Api {
   }
 
   /**
-   * For a request whose loss does the participant no harm.
+   * Makes one attempt at a request whose loss does the participant no harm.
    * @param {Call} call
    * @param {object} [body]
    */

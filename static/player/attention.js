@@ -27,7 +27,7 @@ export function fits({ width_px, height_px }) {
   return innerWidth >= width_px && innerHeight >= height_px;
 }
 
-/** A frame or a browser may forbid it, and the task then runs in the window. */
+/** Asks for full screen. If a frame or a browser forbids it, the task runs in the window. */
 export async function enterFullScreen() {
   if (document.fullscreenElement || !document.fullscreenEnabled) return;
   document.documentElement.requestFullscreen({ navigationUI: "hide" }).catch(() => {});

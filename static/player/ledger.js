@@ -66,7 +66,7 @@ export class Ledger {
   }
 
   /**
-   * The person is at the task now. Any gap counts from the last such note.
+   * Notes that the person is at the task now. Any gap counts from the last such note.
    * @param {Progress} progress
    */
   noteActivity(progress) {
@@ -74,7 +74,7 @@ export class Ledger {
     this.#storage.set("active-at", Date.now());
   }
 
-  /** The time until the next trial is the study's own break, and no gap. */
+  /** Notes that the time until the next trial is the study's own break, and no gap. */
   noteBreak() {
     this.#storage.delete("active-at");
   }

@@ -17,7 +17,7 @@ export function audio() {
   return (shared ??= new AudioContext({ latencyHint: "interactive" }));
 }
 
-/** The person has shown that they hear what is played. */
+/** Notes that the person has shown that they hear what is played. */
 export function noteHeard() {
   heard = true;
 }
@@ -26,7 +26,7 @@ export function soundWorks() {
   return heard && audio().state === "running";
 }
 
-/** A context that has lost its device may never resume, so the next sound gets a new one. */
+/** Gives the next sound a new context, since one that has lost its device may never resume. */
 export function resetAudio() {
   shared?.close().catch(() => {});
   shared = undefined;

@@ -25,8 +25,8 @@ export function hasToken(identity) {
 }
 
 /**
- * Local storage is synchronous, so what is set just before the page goes away is kept.
- * The tab that opened last owns the run: a lock could outlive a tab that crashed.
+ * A run's values, in local storage. That is synchronous, so what is set just before the page goes
+ * away is kept. The tab that opened last owns the run: a lock could outlive a tab that crashed.
  */
 export class RunStorage {
   /** @type {Map<string, unknown>} */

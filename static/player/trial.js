@@ -86,7 +86,7 @@ export class Trial {
   }
 
   /**
-   * What to send if the trial is cut off from now on.
+   * Keeps the record to send if the trial is cut off from now on.
    * @param {Fields} fields
    */
   draft(fields) {

@@ -4,8 +4,13 @@ from flask import Blueprint, Response, flash, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from catlab.app.design import StudyError, builtin_names, parse_study, read_source
-from catlab.app.design.editing.complete_file import complete_source
-from catlab.app.design.editing.starting import check_name, copy_settings, image_study, with_images
+from catlab.app.design.editing.starting import (
+    check_name,
+    complete_source,
+    copy_settings,
+    image_study,
+    with_images,
+)
 from catlab.app.design.editing.toml_writing import rewrite
 from catlab.app.design.files import MAX_STUDY_BYTES, decode_source, parse_table
 from catlab.app.errors import InputError

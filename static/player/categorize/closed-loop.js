@@ -55,7 +55,7 @@ export class ClosedLoop {
     log("decision_applied", { block, decision });
   }
 
-  /** The next trial is starting, and does not wait. */
+  /** Stops asking, since the next trial is starting and does not wait. */
   stopAsking() {
     this.#asking?.abort();
     this.#asking = null;

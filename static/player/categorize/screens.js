@@ -14,7 +14,7 @@ import { playSound, resetAudio } from "../sound.js";
  */
 
 /**
- * To the microsecond, so that stored times carry no floating-point dust.
+ * Rounds to the microsecond, so that stored times carry no floating-point dust.
  * @param {number} time_ms
  */
 export function rounded(time_ms) {

@@ -32,7 +32,7 @@ function printedLabel({ key, code }) {
 }
 
 /**
- * Once in a run.
+ * Has the person press each response key, once in a run.
  * @param {PhaseContext<any>} context
  */
 export async function checkKeys({ view, script, storage }) {

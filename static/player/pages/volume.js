@@ -34,7 +34,7 @@ function beeps(count, amplitude) {
 }
 
 /**
- * Once in each page load, since a browser plays nothing before a click, and if the sound stops.
+ * Checks the volume at each page load, as nothing plays before a click, and if the sound stops.
  * @param {PhaseContext<any>} context
  */
 export async function checkVolume({ view, assets, log, midTask }) {

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catlab.app.design import Study, builtin_names, parse_study, read_source
-from catlab.app.design.editing.complete_file import complete_source
 from catlab.app.design.editing.entries import (
     apply_entries,
     drawn_families,
@@ -14,6 +13,7 @@ from catlab.app.design.editing.entries import (
     reshape_entries,
     tidy_entries,
 )
+from catlab.app.design.editing.starting import complete_source
 from catlab.app.design.editing.toml_writing import rewrite, toml_value
 from catlab.app.design.plans import build_design
 from catlab.app.design.readiness import model_problems
