@@ -37,7 +37,7 @@ def remap_keys(counts: NDArray[np.number], labels: Sequence[str]) -> NDArray[np.
     from scipy.optimize import linear_sum_assignment  # pages of studies with feedback go without
 
     by_name = np.argsort(labels)
-    used = by_name[(counts + counts.T).any(axis=0)[by_name]]
+    used = by_name[(counts + counts.T)[by_name].any(axis=1)]
     keys = np.arange(len(labels))
     if len(used):
         matches = counts[np.ix_(used, used)] + np.eye(len(used)) / (len(used) + 1)

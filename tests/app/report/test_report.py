@@ -11,6 +11,7 @@ import pytest
 
 from catlab.app.data.cohorts import cohorts_of
 from catlab.app.data.from_store import dataset_from_store
+from catlab.app.data.from_table import dataset_from_tables
 from catlab.app.data.tables.writing import write_table
 from catlab.app.papers.analyses import analyse, participant_table, write_analysis
 from catlab.app.report.models.forecasts import forecast_section
@@ -118,7 +119,8 @@ def test_versions_are_pooled_unless_the_task_changed(lab, client):
 @pytest.fixture(scope="module")
 def marked_up():
     names = (MARKUP, "_b\x07")
-    return dataset_of(*(person(n, [(9, 5)] * 2, condition=n, simulated=True) for n in names))
+    people = [person(n, [(9, 5)] * 2, condition=n, simulated=True) for n in names]
+    return dataset_from_tables({"categorize": pd.concat(people, ignore_index=True)})
 
 
 def test_users_text_stays_text_and_simulated_data_says_so(marked_up, tmp_path):
