@@ -75,10 +75,12 @@ def forecast(trials: Trials, models: tuple[str, ...] = FORECAST_MODELS) -> Forec
     )
 
 
-def forecast_at_withdrawal(trials: Trials) -> Forecast | None:
+def forecast_at_withdrawal(
+    trials: Trials, models: tuple[str, ...] = FORECAST_MODELS
+) -> Forecast | None:
     """Forecasts from the moment when feedback stopped. None if it has not, or never began."""
     start = withdrawn_trials(trials).start
-    return forecast(trials.until(start)) if start <= trials.played else None
+    return forecast(trials.until(start), models) if start <= trials.played else None
 
 
 def final_items(trials: Trials) -> NDArray[np.bool_]:

@@ -150,7 +150,7 @@ def _alignments(fits: Fits) -> dict[str, Any]:
 
 def _forecast(trials: Trials, models: tuple[Any, ...]) -> dict[str, Any] | None:
     """The forecast at withdrawal, beside what happened; before then, the forecast for now."""
-    at_withdrawal = forecast_at_withdrawal(trials)
+    at_withdrawal = forecast_at_withdrawal(trials, models)
     latest = at_withdrawal or forecast(trials, models)
     if latest is None:
         return None

@@ -74,15 +74,12 @@ def describe(design: Design) -> None:
 
 
 def _load_own_models(design: Design, model_folder: Path) -> None:
-    from catlab.app.jobs.sequences import located
+    from catlab.app.fitting.choices import compared_models, live_models
     from catlab.models import ModelError
-    from catlab.models.registry import get_model
 
-    models = design.study.models
     try:
-        for name in located([*models.live, *(models.compare or ())], model_folder):
-            if ".py" in name:
-                get_model(name)
+        live_models(design.study, model_folder)
+        compared_models(design.study, model_folder)
     except ModelError as error:
         raise InputError(f"models: {error}") from error
 

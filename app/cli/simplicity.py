@@ -7,6 +7,7 @@ import click
 
 from catlab.app.cli.model_options import column_option
 from catlab.app.errors import InputError
+from catlab.app.papers import require_paper
 from catlab.app.progress import show_progress, working
 from catlab.models import ModelError
 
@@ -40,6 +41,7 @@ def command(
       ratings    a row a rating: first, second, rating
       a matrix   of distances or similarities, with items as rows and as columns
     """
+    require_paper("pothos")
     try:
         with working("Reading the items"):
             from catlab.app.papers.pothos.dissimilarity import read_dissimilarity

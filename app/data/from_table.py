@@ -35,7 +35,8 @@ NO_RULES = (
 )
 STATED = "Exclusions are those of the table's own excluded column; no rule was applied."
 NO_ANSWERS = "A trial table holds no closing answers, so nobody is excluded for those."
-EXCLUSION_NOTES = (NO_RULES, STATED, NO_ANSWERS)
+NAMED = "The rules for exclusion were: "
+EXCLUSION_NOTES = (NO_RULES, STATED, NAMED, NO_ANSWERS)  # how each begins
 NO_BLOCKS = f"The table has no block column, so a block is taken as {DEFAULT_BLOCK_TRIALS} trials."
 
 
@@ -87,7 +88,7 @@ def dataset_from_tables(
         rules = [NamedRule.parse(each, study.rules if study else Rules()) for each in names]
         for who, rule in _broken(trials, participants, rules, design):
             reasons[who].append(rule)
-        named = f"The rules for exclusion were: {', '.join(map(str, rules))}."
+        named = f"{NAMED}{', '.join(map(str, rules))}."
         basis = [named, NO_ANSWERS] if rules else [NO_RULES if stated is None else STATED]
         notes = [*notes, *basis, *([] if "block" in trials else [NO_BLOCKS])]
     participants["exclusion_reason"] = [";".join(own) for own in reasons.values()]

@@ -78,6 +78,8 @@ def fit_dataset(dataset: Dataset, models: Models | None, workers: Workers) -> Fi
     if not (task := next(played, None)):
         raise InputError(f"{dataset.name} has no trials for a learning model to be fitted to.")
     notes, rows = list(dataset.notes), trial_rows(dataset, task)
+    if rows["response"].isna().all():
+        raise InputError(f"{dataset.name} has no responses, so there is nothing to fit.")
     if not (fits := fit_people(dataset, models, workers, notes, task, everyone=True)):
         raise InputError("The study compares no built-in model. Name some with --models.")
     usable = dataset.usable_participants

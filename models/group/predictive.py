@@ -22,7 +22,9 @@ def predictive_curves(fits: Fits) -> Curves:
     People are independent, so a group's variances add up.
     """
     trials = next(iter(fits.values())).trials
-    truth = np.where(trials.category == NONE, trials.feedback, trials.category)
+    # Where feedback said only right or wrong, just the right answers would have a label.
+    labels = NONE if (trials.ruled_out != NONE).any() else trials.feedback
+    truth = np.where(trials.category == NONE, labels, trials.category)
     scored = (truth != NONE) & (np.arange(len(trials)) < trials.played)
     cells = {
         (block, items): cell

@@ -7,7 +7,7 @@ from catlab.app.data.from_table import dataset_from_tables
 from catlab.app.data.tables.trials import read_trials
 from catlab.app.design import parse_study
 from catlab.app.errors import InputError
-from catlab.app.report.registry import analyse
+from catlab.app.papers.analyses import analyse
 from tests.support.learners import dataset_of, person, prose_of
 from tests.support.studies import study_source
 

@@ -11,7 +11,7 @@ from catlab.app.data.from_files import load_dataset
 from catlab.app.data.from_store import dataset_from_store
 from catlab.app.design import builtin_names, parse_study
 from catlab.app.errors import InputError
-from catlab.app.report.registry import analyse
+from catlab.app.papers.analyses import analyse
 from catlab.app.store.fits import Decision, Outcome, save_outcomes
 from tests.support.dashboard import fit_everything
 from tests.support.exports import check_psych_ds, files_of, read_exported, run_command, take_part
@@ -224,7 +224,8 @@ def test_a_file_of_the_users_is_never_overwritten(lab, out, exported, cause):
         ("data/*participants*", ",1,false,", ",1,maybe,", "row 2, column excluded"),
         ("data/*participants*", ",semi-supervised,", ",other,", "no condition named 'other'"),
         ("data/*participants*", "\np", "\nq", "whom the participants table lacks"),
-        ("materials/*", "[timing]", "[timing", "study_version-1.toml"),
+        ("materials/study*", "[timing]", "[timing", "study_version-1.toml"),
+        ("materials/lists*", "plans", "plan", "lists_version-1.json"),
         ("*description.json", "{", "", "dataset_description.json is not valid"),
     ],
 )

@@ -200,7 +200,7 @@ def test_paths_may_begin_with_the_folders_that_the_upload_was_in(
 
 FRAMES = plain("red", kind="GIF", save_all=True, append_images=[Image.new("RGB", (40, 20))])
 BAD = {
-    "has no .csv or .tsv table": zipped({"a.png": GOOD["a.png"], "t.xlsx": "x"}),
+    "has no .csv or .tsv table": zipped({"a.png": GOOD["a.png"], "t.pdf": "x"}),
     "one table, but has 2": GOOD | {"u.TSV": "x"},
     "not a readable folder or zip": b"not a zip",
     "../x.png, whose path leads out": GOOD | {"../x.png": "x"},

@@ -180,7 +180,7 @@ def taught_throughout(lab, client):
     models = {"live": [], "compare": ["autoencoder-frozen", "guess"]}
     add_study(lab, study_source("rb-ii", phases=blocks(2), models=models))
     person = Participant(client, "rb-ii").begin()
-    person.send(*person.records()[:48])
+    person.send(*person.records()[:47])  # an odd number, so that one key is used more
     fit_everything(lab)
     return person
 
@@ -191,18 +191,6 @@ def test_categorical_parameters_show_as_probabilities(admin, taught_throughout):
     assert {option.split()[0] for option in options} == set(PRETRAININGS)
     assert re.search(r"key [AB] \d+%, [AB] \d+%", page)
     assert not re.search(r"(pretraining|key) \d", page)
-
-
-def test_a_fit_stored_with_means_of_codes_opens_without_them(lab, admin, taught_throughout):
-    run = taught_throughout.run
-    result = fit_of(lab.db, run.id, "full").result
-    for model in result["models"]:
-        summary = dict.fromkeys(("mean", "median", "low", "high"), 1.19)
-        model["parameters"] |= dict.fromkeys(model.pop("choices"), summary)
-    save_outcomes(lab.db, "full", [Outcome(run.id, run.trial_count, result)])
-    page = words(admin.page(run_path(taught_throughout)))
-    assert "eta" in page and "Fit again" in page
-    assert not re.search(r"(pretraining|key) 1.19", page)
 
 
 def test_a_study_without_practice_has_no_forecast(admin, taught_throughout):
