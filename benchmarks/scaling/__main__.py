@@ -88,4 +88,5 @@ def main(names: tuple[str, ...], seed: int | None, cpu: bool) -> None:
     sys.exit(bool(faults))
 
 
-main()
+if __name__ == "__main__":
+    main()
