@@ -1,16 +1,17 @@
 """The cost, size and salience of the main study's images. Run: python -m benchmarks.fribbles"""
 
 import time
-from collections.abc import Sequence
-from io import BytesIO
 
 import numpy as np
-from PIL import Image
 
-from catlab.stimuli import Item
 from catlab.stimuli.fribbles import Fribbles
-from catlab.stimuli.sheet import open_image
-from tests.support.pixels import decoding_accuracy, group_spread, pixel_rows, psnr_db, variance_explained
+from tests.support.pixels import (
+    decoding_accuracy,
+    group_spread,
+    pixel_rows,
+    psnr_db,
+    variance_explained,
+)
 
 
 def main() -> None:
