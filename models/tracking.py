@@ -9,7 +9,7 @@ from catlab.models.engine.run import log_likelihood
 from catlab.models.inference import FULL, QUICK, Fits, Posterior, fit, fit_all
 from catlab.models.registry import LIVE_MODELS
 from catlab.models.report import DECIMALS, listed, probability_of_guessing
-from catlab.models.sampling import Sample, effective_size, normalise
+from catlab.models.sampling import Sample
 from catlab.models.trials import Trials
 
 KEPT_POINTS = 512
@@ -54,10 +54,8 @@ def track(
 
 def _reweighted(earlier: Posterior, trials: Trials) -> Posterior:
     kept = earlier.thinned(KEPT_POINTS)
-    shares, log_base = kept.sample.shares, kept.sample.log_base
     likelihoods = log_likelihood(kept.model, trials, kept.parameters)
-    weights, log_evidence = normalise(log_base + likelihoods)
-    sample = Sample(shares, log_base, likelihoods, weights, log_evidence, effective_size(weights))
+    sample = Sample.weighted(kept.sample.shares, kept.sample.log_base, likelihoods)
     posterior = Posterior(kept.model, trials, sample)
     vars(posterior)["parameters"] = kept.parameters  # fills its cache: the points are the same
     return posterior if posterior.reliable else fit(kept.model, trials, QUICK)

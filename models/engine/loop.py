@@ -135,7 +135,7 @@ def _best_guess(
             top[p] = target[c, p] if c == 0 else max(top[p], target[c, p])
     for c in range(categories):
         for p in range(points):
-            target[c, p] = ONE if target[c, p] == top[p] else ZERO
+            target[c, p] = ONE if target[c, p] >= top[p] - _TIE / 2 else ZERO
     sum_to_one(target, top)
 
 

@@ -33,14 +33,13 @@ def _lesson(target: Array, q: Array, taught: int, made: int, self_weight: float)
         target[-2 - taught] = 0
         target /= target.sum()
         return 1.0
-    label, strength = taught, 1.0
-    if taught == -1:
-        best = int(q.argmax())
-        label = made if made >= 0 and q[made] + 1e-6 > q[best] else best
-        strength = self_weight if made >= 0 else 0.0
-    for k in range(len(q)):
-        target[k] = k == label
-    return strength
+    if taught >= 0:
+        target[:] = np.arange(len(q)) == taught
+        return 1.0
+    favoured = q + 1e-6 * (np.arange(len(q)) == made)
+    target[:] = favoured >= favoured.max() - 5e-7
+    target /= target.sum()
+    return self_weight if made >= 0 else 0.0
 
 
 def delta(

@@ -4,7 +4,7 @@ from math import exp
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
@@ -119,10 +119,6 @@ def test_learners_match_their_equations_in_plain_loops(name, labelled, seed, cat
         trials.response,
         categories,
     )
-    # The plain loops do not share out a tie that leaves the response aside.
-    tied = beliefs > beliefs.max(axis=1, keepdims=True) - 1e-6
-    aside = (trials.response != NONE) & ~tied[np.arange(len(trials)), trials.response]
-    assume(not (aside & ~trials.taught & (tied.sum(axis=1) > 1)).any())
     expected = beliefs + theta[-1] * (1 / categories - beliefs)
     assert probabilities(name, trials, parameters)[..., 0] == pytest.approx(expected, abs=2e-4)
 
