@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves all of it or none."""
+"""Files that a crash leaves whole or absent, and the locks by which processes take turns."""
 
 import errno
 import os
@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+from catlab.app.errors import InputError
 
 if sys.platform != "win32":
     import fcntl
@@ -51,3 +53,23 @@ def _flush_fully(descriptor: int) -> None:
     except OSError as error:
         if error.errno not in UNSUPPORTED:
             raise
+
+
+def require_locks() -> None:
+    if sys.platform == "win32":
+        raise InputError(
+            "A lab's server and database need Linux or macOS; on Windows, use Docker or WSL. "
+            "Commands that work on files, such as `catlab fit` and `catlab analyze`, run here."
+        )
+
+
+@contextmanager
+def locked(path: Path, *, shared: bool = False, refusal: str | None = None) -> Iterator[None]:
+    """Holds a lock on a file. It waits for its turn, unless there is a `refusal` to raise."""
+    kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    with path.open("ab", buffering=0) as file:
+        try:
+            fcntl.flock(file, kind | fcntl.LOCK_NB if refusal else kind)
+        except BlockingIOError as error:
+            raise InputError(refusal) from error
+        yield

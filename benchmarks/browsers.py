@@ -17,10 +17,11 @@ import numpy as np
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
-from catlab.app.store.runs import cell_of, runs_of_study
+from catlab.app.store.runs import cell_of
 from catlab.app.store.studies import require_study
 from catlab.app.store.trials import events_of, records_of
 from tests.support.postgres import free_port
+from tests.support.runs import runs_of_study
 from tests.support.server import Server, wait_for
 from tests.support.studies import blocks, study_source
 

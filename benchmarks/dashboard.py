@@ -16,9 +16,9 @@ import httpx
 import numpy as np
 
 from benchmarks.labs import copy_runs, simulate_people
-from catlab.app.store.runs import runs_of_study
 from tests.support.dashboard import NAME, PASSWORD, add_account, csrf_token, fit_everything
 from tests.support.postgres import Postgres
+from tests.support.runs import runs_of_study
 from tests.support.server import Server, wait_for
 from tests.support.studies import add_study, study_source
 

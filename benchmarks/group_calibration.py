@@ -11,7 +11,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from catlab.app.design import load_study
-from catlab.app.fitting.schedules import courses_of
+from catlab.app.fitting.schedules import schedules_of
 from catlab.app.fitting.workers import Workers
 from catlab.models.group.selection import compare_models
 from catlab.models.group.self_training import ALPHA, SelfTrainingEvidence, assess_self_training
@@ -70,7 +70,7 @@ def evidence_of(kind: Kind, plan: Trials, rng: np.random.Generator) -> SelfTrain
 
 
 def make_pools(study: str, size: int, rng: np.random.Generator, jobs: int | None) -> Pools:
-    plans, workers = [c.plan for c in courses_of(load_study(study))], Workers(jobs, progress=True)
+    plans, workers = [c.plan for c in schedules_of(load_study(study))], Workers(jobs, progress=True)
     pools = {}
     for (name, kind), of_kind in zip(KINDS.items(), rng.spawn(len(KINDS)), strict=True):
         generators = of_kind.spawn(size * POOL_FACTORS.get(name, 1))

@@ -21,10 +21,10 @@ from benchmarks.crowd import STUDY, Crowd, database_option, open_server
 from benchmarks.faults import LOG_NEEDS_SPACE, Faults, small_disk
 from catlab.app.store.database import Database
 from catlab.app.store.lab import sqlite_url
-from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from tests.support.faults import damage
 from tests.support.postgres import Postgres
+from tests.support.runs import runs_of_study
 from tests.support.server import CATLAB, Server, wait_for
 from tests.support.studies import blocks, study_source
 

@@ -23,9 +23,9 @@ import numpy as np
 from benchmarks.peers import peer_python
 from catlab.app.fitting.simulated_runs import simulate_run
 from catlab.app.jobs.robot import Robot
-from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study, set_status
 from tests.support.postgres import Postgres, free_port
+from tests.support.runs import runs_of_study
 from tests.support.server import Server, answers, wait_for
 from tests.support.studies import study_source
 

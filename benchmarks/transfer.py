@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from catlab.app.design import load_study
-from catlab.app.fitting.schedules import courses_of, simulate_person
+from catlab.app.fitting.schedules import schedules_of, simulate_person
 from catlab.models.group.selection import compare_models
 from catlab.models.hdp import overlapping
 from catlab.models.hdp.clusters import Observations, log_densities
@@ -28,12 +28,12 @@ NEAR_EXACT_PARTICLES = 4000
 
 def time_a_person(rng: np.random.Generator) -> None:
     """Each has a timeout of their own, so that no filter's result is reused."""
-    course = courses_of(load_study("semi-supervised"))[0]
+    schedule = schedules_of(load_study("semi-supervised"))[0]
     people = []
     for number in range(11):
-        response = simulate_person(course, "delta", rng).trials.response.copy()
+        response = simulate_person(schedule, "delta", rng).trials.response.copy()
         response[60 + number] = NONE
-        people.append(course.plan.answered(response))
+        people.append(schedule.plan.answered(response))
     for model in ("hdp", "hdp-unshared", "autoencoder"):
         seconds = []
         for trials in people:
@@ -46,7 +46,7 @@ def time_a_person(rng: np.random.Generator) -> None:
 
 def recover_sharing(rng: np.random.Generator) -> None:
     """The people follow a far larger filter than the fit does, with other random numbers."""
-    plans = [course.plan for course in courses_of(load_study("transfer"))]
+    plans = [schedule.plan for schedule in schedules_of(load_study("transfer"))]
     for truth, process in (("sharing", TYPICAL), ("no sharing", TYPICAL._replace(gamma=inf))):
         densities = []
         for plan in plans:
@@ -71,7 +71,7 @@ def _sharing_verdict(people: list[Trials]) -> str:
 
 def recover_pretraining(rng: np.random.Generator) -> None:
     """Each group's networks have a seed that the fit does not use."""
-    plans = [course.plan for course in courses_of(load_study("rb-ii"))]
+    plans = [schedule.plan for schedule in schedules_of(load_study("rb-ii"))]
     model = Autoencoder("autoencoder")
     for truth, name in enumerate(PRETRAININGS):
         groups_right, people_right = 0, []

@@ -14,9 +14,9 @@ import sqlalchemy as sa
 
 from catlab.app.store import tables
 from catlab.app.store.database import UNAVAILABLE
-from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from tests.support.dashboard import NAME, PASSWORD, add_account, csrf_token
+from tests.support.runs import runs_of_study
 from tests.support.server import Server
 
 

@@ -32,7 +32,7 @@ class Adequacy:
 
 
 def check_adequacy(trials: Trials, predictions: Doubles) -> Adequacy:
-    """Tests whether one-step-ahead predictions, as from `predict_with_evidence`, describe the responses."""
+    """Tests whether one-step-ahead predictions describe the responses."""
     support = {
         pattern: _log_mean([_log_ratio(trials, predictions, lean) for lean in leans])
         for pattern, leans in _patterns(trials, predictions).items()

@@ -73,6 +73,16 @@ class Choice(Prior):
         return np.minimum(np.floor(share * count), count - 1)
 
 
+@dataclass(frozen=True)
+class Levels(Prior):
+    """A few values, all equally likely."""
+
+    values: tuple[float, ...]
+
+    def quantile(self, share: Floats) -> Floats:
+        return np.take(self.values, Choice(len(self.values)).quantile(share).astype(int))
+
+
 def parameters_at(priors: dict[str, Prior], shares: Floats) -> Parameters:
     """Turn points of the unit cube, given as (parameters, points), into parameter values."""
     rows = zip(priors.items(), shares, strict=True)

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from catlab.app.disk import require_locks
 from catlab.app.errors import InputError
-from catlab.app.locks import require_locks
 
 COMMANDS = {
     "serve": "Run the experiment server, dashboard and fit worker.",

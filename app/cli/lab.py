@@ -29,7 +29,7 @@ def status(study: str, action: str | None, data: Path) -> None:
     version. A running server follows at once, and people who have begun can always finish.
     """
     from catlab.app.design import load_study
-    from catlab.app.design.links import recruitment_link
+    from catlab.app.design.recruitment import recruitment_link
     from catlab.app.store.lab import TERMINAL, open_lab
     from catlab.app.store.monitoring import count_heads
     from catlab.app.store.studies import design_of, require_study, set_status

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from catlab.app.cli.options import data_option
-from catlab.app.cli.serve import MAIN_STUDY
+from catlab.app.design.files import MAIN_STUDY
 
 
 @click.command("new")

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from catlab.app.data.played import labelled_trials
-from catlab.app.design.exclusions import exclusion_reasons, warnings_after
-from catlab.app.design.flags import MIN_MS_AN_ITEM, bot_flags
 from catlab.app.design.phases.base import Row, StoredRecord
 from catlab.app.design.plans import Cell
+from catlab.app.design.rules import MIN_MS_AN_ITEM, bot_flags, exclusion_reasons, warnings_after
 from catlab.app.store.runs import Review, Run
 from catlab.models.scoring import is_correct
 

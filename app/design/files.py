@@ -16,7 +16,7 @@ BUILTIN_FILES = {path.stem: path for path in Path(__file__).parents[1].glob("pap
 # The one that is offered first: the main paper's, if its folder is there.
 MAIN_STUDY = min(BUILTIN_FILES, key=lambda name: (name != "semi-supervised", name), default="")
 MAX_STUDY_BYTES = 2_000_000
-Table = dict[str, Any]  # a study file, or a part of one, as plain data
+TomlTable = dict[str, Any]  # a study file, or a part of one, as plain data
 # By how tomllib's message begins.
 TOML_ADVICE = {
     "Invalid value": 'Put text in "quotes", and write true and false in lower case.',
@@ -65,7 +65,7 @@ def parse_study(source: str) -> Study:
     return validate_study(parse_table(source))
 
 
-def parse_table(source: str) -> Table:
+def parse_table(source: str) -> TomlTable:
     """Parses TOML, with advice on the line at fault."""
     try:
         return tomllib.loads(source)
@@ -85,7 +85,7 @@ def _faulty_line(source: str, message: str) -> str:
     return f" The line is {line[:120]!r}. {advice}".rstrip()
 
 
-def validate_study(table: Table) -> Study:
+def validate_study(table: TomlTable) -> Study:
     """Validates a study's settings, and raises StudyError with every problem."""
     try:
         return Study.model_validate(table)

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from catlab.app.design.language import seems_english
-from catlab.app.design.links import platform_of
 from catlab.app.design.phases.categorize import Categorize
 from catlab.app.design.plans import Cell, Design, key_name
+from catlab.app.design.recruitment import platform_of
 from catlab.app.design.text import text_groups
 from catlab.stimuli.images import Images, describe_counts
 

@@ -16,7 +16,7 @@ import numpy as np
 from pydantic_core import to_json
 
 from catlab.app.design.files import StudyError
-from catlab.app.design.phases.base import Deck, Phase, PlannedTrial
+from catlab.app.design.phases.base import Assignment, Materials, Phase, PlannedTrial
 from catlab.app.design.schema import Condition, Study
 from catlab.app.design.text import default_text
 from catlab.app.settings import Settings
@@ -37,27 +37,19 @@ class Plan(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class Cell(Assignment):
     """One condition, list and key mapping."""
 
     study: Study
     condition: str
-    list: int
     key_order: int
-    family: Family
     phases: tuple[Phase, ...]
-    trials: tuple[PlannedTrial, ...]
     files: dict[str, str]
     mask: str | None
-    code_of_label: dict[str, str]
 
     @property
     def key(self) -> tuple[str, int, int]:
         return self.condition, self.list, self.key_order
-
-    @cached_property
-    def label_of_code(self) -> dict[str, str]:
-        return {code: label for label, code in self.code_of_label.items()}
 
     @cached_property
     def kinds(self) -> tuple[str, ...]:
@@ -115,6 +107,8 @@ class Design(Settings):
             rotated = codes[shift:] + codes[:shift]
             yield Cell(
                 study=self.study,
+                timing=self.study.timing,
+                keys=keys,
                 key_order=shift + 1,
                 family=condition.stimuli,
                 phases=condition.phases,
@@ -155,19 +149,19 @@ def _plans(study: Study, condition: Condition) -> Iterator[Plan]:
     mask = mask_name(family)
     for number, trial_list in enumerate(lists, 1):
         listed = frozenset(item.id for block in trial_list for item in block)
-        deck = Deck(iter(trial_list), pool, family.categories, phase_rng, family, listed)
-        trials = _number_trials(condition.phases, deck)
+        materials = Materials(iter(trial_list), pool, family.categories, phase_rng, family, listed)
+        trials = _number_trials(condition.phases, materials)
         files = {item.id: file_name(family, item) for trial in trials for item in trial.items}
         yield Plan(condition=condition.name, list=number, trials=trials, files=files, mask=mask)
 
 
-def _number_trials(phases: tuple[Phase, ...], deck: Deck) -> tuple[PlannedTrial, ...]:
+def _number_trials(phases: tuple[Phase, ...], materials: Materials) -> tuple[PlannedTrial, ...]:
     trials: list[PlannedTrial] = []
     for index, phase in enumerate(phases):
         blocks_before = trials[-1].block if trials else 0
         trials += [
             replace(trial, trial=number, block=blocks_before + trial.block, phase=index)
-            for number, trial in enumerate(phase.plan(deck), len(trials) + 1)
+            for number, trial in enumerate(phase.plan(materials), len(trials) + 1)
         ]
         if len(trials) > MAX_TRIALS:
             raise ValueError(f"a run may have at most {MAX_TRIALS:,} trials")

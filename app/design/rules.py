@@ -1,8 +1,39 @@
-"""A study file's [rules] table."""
+"""The [rules] table, and what a run's conduct leads to: warnings, exclusions and bot flags."""
 
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
 from pydantic import Field
 
 from catlab.app.settings import Settings
+
+Rows = Sequence[Mapping[str, Any]]
+
+REASONS = {
+    "incomplete": "Incomplete data",
+    "warnings": "Too many warnings",
+    "same_key": "Kept pressing one key",
+    "alternation": "Kept alternating keys",
+    "gap": "Long interruption",
+    "technical_problem": "Reported a technical problem",
+    "withdrawn": "Withdrew",
+    "experimenter": "Excluded by the experimenter",
+}
+FLAGS = {
+    "synthetic_input": "Responses were made by a script",
+    "automated_browser": "The browser says that it is automated",
+    "constant_rt": "Response times hardly vary",
+    "too_quick": "Trials arrived faster than they can be shown",
+}
+MIN_TRIALS_TO_JUDGE = 12
+# Even simple reaction times of practised people have an SD above 20 ms.
+MIN_HUMAN_RT_SD_MS = 15
+# Nobody sees an item and responds to it in less, even at their own pace.
+MIN_MS_AN_ITEM = 150
+# Durations are rounded to whole frames, so an honest run can be a little short.
+MIN_SHARE_OF_SHORTEST = 0.8
 
 
 class Rules(Settings):
@@ -15,3 +46,85 @@ class Rules(Settings):
         18, ge=4, description="Repeating or alternating keys for this many trials excludes the run."
     )
     max_gap_s: float = Field(60, ge=0, description="A longer interruption excludes the run.")
+
+
+def is_lapse(row: Mapping[str, Any], rules: Rules) -> bool:
+    rt_ms = row.get("rt_ms")
+    return row["outcome"] != "answered" or (rt_ms is not None and rt_ms < rules.fast_ms)
+
+
+def warnings_after(rows: Rows, rules: Rules) -> list[int]:
+    """The positions, from 1, of the trials that bring a warning."""
+    recent: deque[bool] = deque(maxlen=rules.window_trials)
+    positions = []
+    for position, row in enumerate(rows, 1):
+        recent.append(is_lapse(row, rules))
+        if sum(recent) > rules.max_lapses:
+            positions.append(position)
+            recent.clear()
+    return positions
+
+
+def longest_key_runs(responses: Iterable[str | None]) -> tuple[int, int]:
+    """The longest stretches of one key, and of two keys in turn. A missing response ends both."""
+    longest_same = longest_alternating = same = alternating = 0
+    last = before_last = None
+    for response in responses:
+        if response is None:
+            same = alternating = 0
+        elif last is None:
+            same = alternating = 1
+        elif response == last:
+            same, alternating = same + 1, 1
+        else:
+            same, alternating = 1, alternating + 1 if response == before_last else 2
+        longest_same = max(longest_same, same)
+        longest_alternating = max(longest_alternating, alternating)
+        before_last, last = last, response
+    return longest_same, longest_alternating
+
+
+def _unexplained_responses(rows: Rows, length: int) -> list[str | None]:
+    """The responses, less those on which the true labels themselves repeat or alternate so long."""
+    responses, truth = [row["response"] for row in rows], [row.get("category") for row in rows]
+    if max(longest_key_runs(truth)) >= length:
+        for start in range(len(rows) - length + 1):
+            if max(longest_key_runs(truth[start : start + length])) == length:
+                responses[start : start + length] = [None] * length
+    return responses
+
+
+def exclusion_reasons(
+    rows: Rows, rules: Rules, *, other_trials: Rows = (), technical_problem: bool = False
+) -> list[str]:
+    """Why a run is excluded, by the criteria of Bröker, Love & Dayan (2022), section 2.1.3.1.
+
+    `rows` are its timed trials in order, with None for an empty cell.
+    """
+    same, alternating = longest_key_runs(_unexplained_responses(rows, rules.key_run_trials))
+    gap_ms = max((row.get("gap_ms") or 0 for row in (*rows, *other_trials)), default=0)
+    broken = {
+        "warnings": len(warnings_after(rows, rules)) > rules.max_warnings,
+        "same_key": same >= rules.key_run_trials,
+        "alternation": alternating >= rules.key_run_trials,
+        "gap": gap_ms > rules.max_gap_s * 1000,
+        "technical_problem": technical_problem,
+    }
+    return [reason for reason, applies in broken.items() if applies]
+
+
+def bot_flags(
+    records: Rows, *, webdriver: bool, elapsed_ms: float, shortest_ms: float
+) -> list[str]:
+    """The signs that a script played a run. They hold up pay, and exclude no one.
+
+    `elapsed_ms` is by the server's clock; `shortest_ms` is the least these trials can take.
+    """
+    rts_ms = [record["rt_ms"] for record in records if record["rt_ms"] is not None]
+    raised = {
+        "synthetic_input": not all(record["trusted"] for record in records),
+        "automated_browser": webdriver,
+        "constant_rt": len(rts_ms) >= MIN_TRIALS_TO_JUDGE and np.std(rts_ms) < MIN_HUMAN_RT_SD_MS,
+        "too_quick": elapsed_ms < MIN_SHARE_OF_SHORTEST * shortest_ms,
+    }
+    return [flag for flag, applies in raised.items() if applies]

@@ -16,6 +16,7 @@ from pydantic import (
 
 from catlab.app.design.analysis import Analysis
 from catlab.app.design.phases import KINDS, Phase, phase_class
+from catlab.app.design.phases.base import Keys, Timing
 from catlab.app.design.recruitment import Recruitment
 from catlab.app.design.rules import Rules
 from catlab.app.design.text import check_text
@@ -23,10 +24,6 @@ from catlab.app.settings import Prose, Settings, Slug
 from catlab.stimuli import FAMILIES, Family, family_class
 
 Line = Annotated[str, StringConstraints(max_length=300, pattern=r"^[^\x00-\x1f]*$")]
-KeyCode = Annotated[
-    str,
-    StringConstraints(pattern=r"^(Key[A-Z]|(Digit|Numpad)[0-9]|Arrow(Left|Right|Up|Down))$"),
-]
 ModelName = Annotated[str, StringConstraints(pattern=r"^[\w][\w.:+-]*$", max_length=80)]
 
 
@@ -47,45 +44,6 @@ def _chosen_by(key: str, names: Mapping[str, str], class_of: Callable[[str], Any
 AnyFamily = Annotated[SerializeAsAny[Family], _chosen_by("family", FAMILIES, family_class)]
 AnyPhase = Annotated[SerializeAsAny[Phase], _chosen_by("kind", KINDS, phase_class)]
 Phases = Annotated[tuple[AnyPhase, ...], Field(max_length=32)]
-
-
-class Timing(Settings):
-    stimulus_ms: int = Field(200, ge=8, le=60_000, description="How long the stimulus is shown.")
-    deadline_ms: int = Field(
-        1500, ge=8, le=600_000, description="Time to respond, from the stimulus's first frame."
-    )
-    feedback_ms: int = Field(1000, ge=8, le=60_000, description="How long feedback is shown.")
-    message_ms: int = Field(
-        1000, ge=8, le=60_000, description="How long a timeout or invalid-key message is shown."
-    )
-    blank_ms: int = Field(1000, ge=0, le=60_000, description="The blank after feedback.")
-    blank_without_feedback_ms: int = Field(
-        2000, ge=0, le=60_000, description="The blank after a trial that gives no feedback."
-    )
-
-    @model_validator(mode="after")
-    def _deadline_follows_stimulus(self) -> Self:
-        if self.deadline_ms < self.stimulus_ms:
-            raise ValueError("deadline_ms must be at least stimulus_ms")
-        return self
-
-
-class Keys(Settings):
-    codes: tuple[KeyCode, ...] = Field(
-        ("KeyF", "KeyJ"),
-        min_length=2,
-        max_length=26,
-        description="One physical key for each category, such as KeyF, Digit1 or ArrowLeft.",
-    )
-    counterbalance: bool = Field(True, description="Rotate the keys among the categories.")
-    show_names: bool = Field(False, description="Tell participants the categories' names.")
-
-    @field_validator("codes")
-    @classmethod
-    def _distinct(cls, codes: tuple[str, ...]) -> tuple[str, ...]:
-        if len(set(codes)) < len(codes):
-            raise ValueError("each key may be listed only once")
-        return codes
 
 
 class Device(Settings):

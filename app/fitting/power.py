@@ -11,7 +11,7 @@ from catlab.app.design import Study
 from catlab.app.errors import InputError
 from catlab.app.fitting import defaults, model_errors_as_input
 from catlab.app.fitting.choices import Mix, model_shares
-from catlab.app.fitting.schedules import Course, courses_of, simulate_person
+from catlab.app.fitting.schedules import TrialSchedule, schedules_of, simulate_person
 from catlab.app.fitting.simulating import check_people, deal_people
 from catlab.app.fitting.workers import Workers
 from catlab.models.group.self_training import assess_self_training
@@ -67,10 +67,10 @@ def power_of_study(
     if not sizes or not all(1 <= size <= MAX_RECRUITED for size in sizes):
         raise InputError(f"Sample sizes must be from 1 to {MAX_RECRUITED:,}.")
     people_rng, experiment_rng = np.random.default_rng(seed).spawn(2)
-    courses = courses_of(study)
-    if not any(_evidence_of(c, "guess", np.random.default_rng(0), None) for c in courses):
+    schedules = schedules_of(study)
+    if not any(_evidence_of(c, "guess", np.random.default_rng(0), None) for c in schedules):
         raise InputError(f"{study.name}: {assess_self_training([]).text}")
-    tasks = deal_people(courses, population.mix(), pool, population.preset, people_rng)
+    tasks = deal_people(schedules, population.mix(), pool, population.preset, people_rng)
     people = workers.map(_evidence_of, tasks, "Simulating and fitting participants")
     sizes = sorted(set(sizes))
     generators = experiment_rng.spawn(max(2, -(-experiments // EXPERIMENTS_A_POOL)))
@@ -95,9 +95,9 @@ def power_of_study(
 
 
 def _evidence_of(
-    course: Course, model: str, rng: np.random.Generator, preset: str | None
+    schedule: TrialSchedule, model: str, rng: np.random.Generator, preset: str | None
 ) -> SelfTrainingEvidence | None:
-    return self_training_evidence(simulate_person(course, model, rng, preset).trials)
+    return self_training_evidence(simulate_person(schedule, model, rng, preset).trials)
 
 
 def _rates_in_resampled_pool(

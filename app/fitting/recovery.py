@@ -11,7 +11,7 @@ from catlab.app.design import Study
 from catlab.app.fitting import model_errors_as_input
 from catlab.app.fitting.choices import Models, default_models, model_names
 from catlab.app.fitting.group_tables import compare_evidence, stacked
-from catlab.app.fitting.schedules import Course, courses_of, simulate_person
+from catlab.app.fitting.schedules import TrialSchedule, schedules_of, simulate_person
 from catlab.app.fitting.simulating import check_people
 from catlab.app.fitting.workers import Workers
 from catlab.models.identifiability import distinct_models, idle_parameters
@@ -34,12 +34,12 @@ def recover_study(
     study: Study, models: Models | None, participants: int, seed: int, workers: Workers
 ) -> Recovery:
     """Draws `participants` from the prior of each model, and fits each with all of them."""
-    courses = courses_of(study)
-    names = default_models(c.plan for c in courses) if models is None else model_names(models)
+    schedules = schedules_of(study)
+    names = default_models(c.plan for c in schedules) if models is None else model_names(models)
     check_people(participants * len(names))
     generators = iter(np.random.default_rng(seed).spawn(participants * len(names)))
     tasks = [
-        (courses[number % len(courses)], model, names, number + 1, next(generators))
+        (schedules[number % len(schedules)], model, names, number + 1, next(generators))
         for model in names
         for number in range(participants)
     ]
@@ -51,9 +51,9 @@ def recover_study(
 
 
 def _recover_person(
-    course: Course, model: str, names: Sequence[str], number: int, rng: np.random.Generator
+    schedule: TrialSchedule, model: str, names: Sequence[str], number: int, rng: np.random.Generator
 ) -> tuple[Rows, Rows]:
-    person = simulate_person(course, model, rng)
+    person = simulate_person(schedule, model, rng)
     distinct = distinct_models(dict.fromkeys([model, *names]), person.trials)
     fits = fit_all(distinct, person.trials)
     fits |= {twin: fits[each.name] for each, twins in distinct.items() for twin in twins}

@@ -30,7 +30,7 @@ class Loop(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class TrialSchedule:
     """One list of one condition."""
 
     rows: Sequence[Row]
@@ -47,21 +47,23 @@ class SimulatedPerson:
     confidence: Any  # by trial, the probability of their likeliest response
 
 
-def courses_of(study: Study) -> list[Course]:
+def schedules_of(study: Study) -> list[TrialSchedule]:
     """Gives each list of each of a study's conditions."""
     cells = build_design(study).cells
-    courses = [course_of(cell, cells) for cell in cells if cell.key_order == 1 and _planned(cell)]
-    if not courses:
+    schedules = [
+        schedule_of(cell, cells) for cell in cells if cell.key_order == 1 and _planned(cell)
+    ]
+    if not schedules:
         raise InputError(f"The study {study.name} has no categorize phase for a model to play.")
-    return courses
+    return schedules
 
 
 @lru_cache(maxsize=512)
-def course_of(cell: Cell, cells: tuple[Cell, ...]) -> Course:
+def schedule_of(cell: Cell, cells: tuple[Cell, ...]) -> TrialSchedule:
     """Gives a cell's trials, in the coding that it shares with the design's other `cells`."""
     planned = _planned(cell)
     plan = Trials.from_columns(columns_of(planned), coding_of(cells, _features(planned)))
-    return Course(planned, plan, _loops(cell), live_models(cell.study))
+    return TrialSchedule(planned, plan, _loops(cell), live_models(cell.study))
 
 
 @lru_cache(maxsize=64)
@@ -97,16 +99,16 @@ def _loops(cell: Cell) -> list[Loop]:
 
 
 def simulate_person(
-    course: Course, model: str, rng: np.random.Generator, preset: str | None = None
+    schedule: TrialSchedule, model: str, rng: np.random.Generator, preset: str | None = None
 ) -> SimulatedPerson:
     """Draws parameters for a model, and plays the trials, closed loop included."""
-    plan = course.plan
+    plan = schedule.plan
     parameters = draw_parameters(model, plan.coding, 1, rng, preset)
     run = simulate(model, plan, parameters, rng)
-    for loop in course.loops:
+    for loop in schedule.loops:
         rule = loop.settings
         *early, last = loop.block_ends[rule.min_blocks - 1 : rule.max_blocks]
-        decisions = (decide(course, plan.answered(run.response[:end, 0])) for end in early)
+        decisions = (decide(schedule, plan.answered(run.response[:end, 0])) for end in early)
         stops = (end for end, made in zip(early, decisions, strict=True) if made and made[0])
         played = next(stops, last)
         feedback = plan.feedback.copy()
@@ -123,17 +125,17 @@ def simulate_person(
 
 
 def decide(
-    course: Course, trials: Trials, live: Sequence[Any] = ()
+    schedule: TrialSchedule, trials: Trials, live: Sequence[Any] = ()
 ) -> tuple[bool, dict[str, Any]] | None:
     """Says whether feedback stops now, and on what grounds.
 
     None unless the person has just ended a block with feedback, after which it may stop.
     """
     played = trials.played
-    for rule, ends in course.loops:
+    for rule, ends in schedule.loops:
         if played in ends[rule.min_blocks - 1 : rule.max_blocks]:
             had_feedback = trials.taught[trials.block == trials.block[played - 1]].any()
-            models = forecasting_models(live or course.live)
+            models = forecasting_models(live or schedule.live)
             if had_feedback and (outlook := forecast(trials, models)):
                 done, settings = ends.index(played) + 1, rule.model_dump()
                 withdraw = should_withdraw(outlook.ends_aligned, done, **settings)

@@ -6,7 +6,7 @@ import numpy as np
 
 from catlab.app.design.phases import phase_class
 from catlab.app.design.plans import Cell
-from catlab.app.fitting.schedules import course_of, simulate_person
+from catlab.app.fitting.schedules import schedule_of, simulate_person
 from catlab.app.fitting.simulating import played_rows
 
 # Some guess, as many of the paper's participants did.
@@ -15,9 +15,9 @@ SHARES = {"delta": 0.4, "prototype": 0.35, "guess": 0.25}
 
 def _play_timed_trials(cell: Cell, rng: np.random.Generator) -> list[dict[str, Any]]:
     """No screen was involved, so the measured durations stay empty."""
-    course = course_of(cell, (cell,))
+    schedule = schedule_of(cell, (cell,))
     model = str(rng.choice(list(SHARES), p=list(SHARES.values())))
-    person = simulate_person(course, model, rng)
+    person = simulate_person(schedule, model, rng)
     return [
         {
             "trial": row["trial"],
@@ -26,7 +26,7 @@ def _play_timed_trials(cell: Cell, rng: np.random.Generator) -> list[dict[str, A
             "code": cell.code_of_label[row["response"]],
             "feedback_shown": row["feedback"] is not None,
         }
-        for row in played_rows(course, person, rng, cell.study.timing.deadline_ms)
+        for row in played_rows(schedule, person, rng, cell.study.timing.deadline_ms)
     ]
 
 

@@ -10,7 +10,12 @@ from catlab.app.design.phases.base import Row
 from catlab.app.errors import InputError
 from catlab.app.fitting import model_errors_as_input
 from catlab.app.fitting.choices import Mix, model_shares
-from catlab.app.fitting.schedules import Course, SimulatedPerson, courses_of, simulate_person
+from catlab.app.fitting.schedules import (
+    SimulatedPerson,
+    TrialSchedule,
+    schedules_of,
+    simulate_person,
+)
 from catlab.app.fitting.workers import Workers
 from catlab.models.inference import spread_evenly
 from catlab.models.registry import get_model
@@ -25,19 +30,19 @@ TYPICAL_DECISION_MS = 330
 class SimulatedGroup:
     study: Study
     seed: int
-    people: dict[str, tuple[Course, SimulatedPerson]]
+    people: dict[str, tuple[TrialSchedule, SimulatedPerson]]
 
     @property
     def columns(self) -> list[str]:
-        courses = {course for course, _ in self.people.values()}
-        planned = sorted((list(course.rows[0]) for course in courses), reverse=True)
+        schedules = {schedule for schedule, _ in self.people.values()}
+        planned = sorted((list(schedule.rows[0]) for schedule in schedules), reverse=True)
         names = dict.fromkeys(name for names in planned for name in names)
         return ["participant", *names, "response", "outcome", "correct", "rt_ms", "simulated"]
 
     def rows(self) -> Iterator[Row]:
         rng = np.random.default_rng(self.seed)
-        for participant, (course, person) in self.people.items():
-            for row in played_rows(course, person, rng, self.study.timing.deadline_ms):
+        for participant, (schedule, person) in self.people.items():
+            for row in played_rows(schedule, person, rng, self.study.timing.deadline_ms):
                 yield {"participant": participant, **row}
 
     def truth(self) -> list[Row]:
@@ -53,10 +58,10 @@ def simulate_study(
     study: Study, mix: Mix, participants: int, seed: int, preset: str | None, workers: Workers
 ) -> SimulatedGroup:
     check_people(participants)
-    courses = courses_of(study)
-    tasks = deal_people(courses, mix, participants, preset, np.random.default_rng(seed))
+    schedules = schedules_of(study)
+    tasks = deal_people(schedules, mix, participants, preset, np.random.default_rng(seed))
     # Only the closed loop's forecasts are slow enough to repay starting processes.
-    if not any(course.loops for course in courses):
+    if not any(schedule.loops for schedule in schedules):
         workers = Workers(progress=workers.progress)
     people = workers.map(simulate_person, tasks, "Simulating participants")
     width = len(str(participants))
@@ -67,14 +72,18 @@ def simulate_study(
 
 
 def deal_people(
-    courses: Sequence[Course], mix: Mix, count: int, preset: str | None, rng: np.random.Generator
-) -> list[tuple[Course, str, np.random.Generator, str | None]]:
+    schedules: Sequence[TrialSchedule],
+    mix: Mix,
+    count: int,
+    preset: str | None,
+    rng: np.random.Generator,
+) -> list[tuple[TrialSchedule, str, np.random.Generator, str | None]]:
     """The arguments of `simulate_person` for each. People take the conditions and lists in turn."""
     shares = model_shares(mix)
     models, presets = list(shares), _presets(list(shares), preset)
     dealt = rng.permutation(spread_evenly(np.array(list(shares.values())), count))
     return [
-        (courses[number % len(courses)], models[position], own_rng, presets[models[position]])
+        (schedules[number % len(schedules)], models[position], own_rng, presets[models[position]])
         for number, (position, own_rng) in enumerate(zip(dealt, rng.spawn(count), strict=True))
     ]
 
@@ -91,12 +100,12 @@ def _presets(models: list[str], preset: str | None) -> dict[str, str | None]:
 
 
 def played_rows(
-    course: Course, person: SimulatedPerson, rng: np.random.Generator, deadline_ms: float
+    schedule: TrialSchedule, person: SimulatedPerson, rng: np.random.Generator, deadline_ms: float
 ) -> list[Row]:
     trials, labels = person.trials, person.trials.coding.categories
     rts_ms = _response_times_ms(person, rng, deadline_ms)
     played = zip(
-        course.rows, trials.feedback.tolist(), trials.response.tolist(), rts_ms, strict=True
+        schedule.rows, trials.feedback.tolist(), trials.response.tolist(), rts_ms, strict=True
     )
     return [
         {

@@ -1,4 +1,4 @@
-"""The worker's two lanes, each a process, so that slow models never hold up live alignment."""
+"""The fit worker: a process for each kind of fit, so that slow models never hold up live alignment."""
 
 import gc
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import partial
 
 from catlab.app.jobs.background import LOWEST_PRIORITY, in_background, repeat
 from catlab.app.jobs.supervisor import Job
-from catlab.app.store.fits import Lane, Outcome, claim_runs, live_fits_are_behind, save_outcomes
+from catlab.app.store.fits import FitKind, FitUpdate, claim_runs, live_fits_are_behind, save_updates
 from catlab.app.store.lab import Lab
 from catlab.app.store.runs import Run, cell_of
 
@@ -21,55 +21,55 @@ class Pace:
     niceness: int
 
 
-PACES: dict[Lane, Pace] = {
+PACES: dict[FitKind, Pace] = {
     "live": Pace(runs_at_once=64, hold_s=5, idle_s=0.1, niceness=2),
     "full": Pace(runs_at_once=1, hold_s=60, idle_s=0.5, niceness=LOWEST_PRIORITY),
 }
 
 
 def worker_jobs(lab: Lab) -> dict[str, Job]:
-    return {f"{lane} fits": partial(run_lane, lab, lane) for lane in PACES}
+    return {f"{kind} fits": partial(keep_fitting, lab, kind) for kind in PACES}
 
 
-def run_lane(lab: Lab, lane: Lane) -> None:
-    pace = PACES[lane]
-    if lane == "live":
+def keep_fitting(lab: Lab, kind: FitKind) -> None:
+    pace = PACES[kind]
+    if kind == "live":
         in_background(pace.niceness, _warm_up)
 
     def step() -> float:
         behind = live_fits_are_behind(lab.db)
-        if behind and lane == "full":
+        if behind and kind == "full":
             return pace.idle_s
-        return 0 if fit_due_runs(lab, lane, behind) == pace.runs_at_once else pace.idle_s
+        return 0 if fit_due_runs(lab, kind, behind) == pace.runs_at_once else pace.idle_s
 
     repeat(step)
 
 
 def _warm_up() -> None:
-    from catlab.app.jobs.outcomes import warm_up
+    from catlab.app.jobs.updates import warm_up
 
     warm_up()
     gc.freeze()
 
 
-def fit_due_runs(lab: Lab, lane: Lane, behind: bool = False) -> int:
+def fit_due_runs(lab: Lab, kind: FitKind, behind: bool = False) -> int:
     """Fits one batch, and says how many runs it held."""
-    pace = PACES[lane]
-    runs = claim_runs(lab.db, lane, pace.runs_at_once, pace.hold_s, behind * REST_IF_BEHIND_S)
+    pace = PACES[kind]
+    runs = claim_runs(lab.db, kind, pace.runs_at_once, pace.hold_s, behind * REST_IF_BEHIND_S)
 
-    _fit_and_save(lab, lane, runs, behind, pace.niceness)
-    if lane == "full":  # their last live fit may have been a hurried one
+    _fit_and_save(lab, kind, runs, behind, pace.niceness)
+    if kind == "full":  # their last live fit may have been a hurried one
         played = [run for run in runs if run.trial_count == len(cell_of(lab.db, run).trials)]
         _fit_and_save(lab, "live", played, False, pace.niceness)
     return len(runs)
 
 
-def _fit_and_save(lab: Lab, lane: Lane, runs: list[Run], behind: bool, niceness: int) -> None:
-    def fit_runs() -> list[Outcome]:
-        from catlab.app.jobs.outcomes import full_outcomes, live_outcomes
+def _fit_and_save(lab: Lab, kind: FitKind, runs: list[Run], behind: bool, niceness: int) -> None:
+    def fit_runs() -> list[FitUpdate]:
+        from catlab.app.jobs.updates import full_updates, live_updates
 
-        return live_outcomes(lab, runs, behind) if lane == "live" else full_outcomes(lab, runs)
+        return live_updates(lab, runs, behind) if kind == "live" else full_updates(lab, runs)
 
     if runs:
-        outcomes = in_background(niceness, fit_runs)
-        save_outcomes(lab.db, lane, [outcome for outcome in outcomes if outcome.trials])
+        updates = in_background(niceness, fit_runs)
+        save_updates(lab.db, kind, [update for update in updates if update.trials])

@@ -6,11 +6,11 @@ import numpy as np
 
 from catlab.app.data.cohorts import Cohort
 from catlab.app.design import Study
-from catlab.app.design.links import platform_of
 from catlab.app.design.phases import Phase
 from catlab.app.design.phases.base import PlannedTrial
 from catlab.app.design.phases.categorize import Categorize
 from catlab.app.design.plans import Cell, Design, key_name
+from catlab.app.design.recruitment import platform_of
 from catlab.app.wording import block_span, count, listed
 from catlab.stimuli.family import ITEM_FACTORS
 

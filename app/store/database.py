@@ -16,8 +16,8 @@ import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 from sqlalchemy.dialects import postgresql, sqlite
 
+from catlab.app.disk import locked
 from catlab.app.errors import InputError
-from catlab.app.locks import locked
 
 logger = logging.getLogger(__name__)
 
@@ -90,6 +90,14 @@ class Database:
     def rows(self, query: sa.Executable) -> Sequence[Any]:
         with self.reading() as connection:
             return connection.execute(query).all()
+
+    def in_batches(
+        self, query: sa.Select[*tuple[Any, ...]], run_id: sa.ColumnElement[int], ids: Sequence[int]
+    ) -> Iterator[tuple[Sequence[int], Sequence[Any]]]:
+        """A few runs at a time, with their rows: little memory, and no lasting connection."""
+        for at in range(0, len(ids), RUNS_A_QUERY):
+            batch = ids[at : at + RUNS_A_QUERY]
+            yield batch, self.rows(query.where(run_id.in_(batch)))
 
     def scalar(self, query: sa.Executable) -> Any:
         with self.reading() as connection:
@@ -164,11 +172,6 @@ class Database:
     def close(self) -> None:
         """Drops the pooled connections, which must never cross a fork. They reopen on use."""
         self.engine.dispose()
-
-
-def in_batches(run_ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    """Few enough for one query, so that a reader holds little memory and no lasting connection."""
-    return (run_ids[at : at + RUNS_A_QUERY] for at in range(0, len(run_ids), RUNS_A_QUERY))
 
 
 def log_unavailable(error: Exception) -> None:

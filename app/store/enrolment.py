@@ -9,8 +9,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from catlab.app.design.links import Arrival
 from catlab.app.design.plans import Cell, Design
+from catlab.app.design.recruitment import Arrival
 from catlab.app.store import tables
 from catlab.app.store.database import Database
 from catlab.app.store.runs import NOT_EXCLUDED, USABLE, Run, hash_token, select_runs

@@ -9,11 +9,11 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from catlab.app.store import tables
-from catlab.app.store.database import Database, in_batches
+from catlab.app.store.database import Database
 from catlab.app.store.runs import Review, Run, select_runs
 from catlab.models.summary import METHOD, FitSummary
 
-Lane = Literal["live", "full"]
+FitKind = Literal["live", "full"]
 r, t, f, d = tables.runs.c, tables.trials.c, tables.fits.c, tables.decisions.c
 
 # A full fit is slow, so a run under way gets one only this often, or once it falls silent.
@@ -47,8 +47,8 @@ class Decision:
 
 
 @dataclass
-class Outcome:
-    """What a lane made of a run's first `trials` stored trials."""
+class FitUpdate:
+    """What the worker made of a run's first `trials` stored trials."""
 
     run_id: int
     trials: int
@@ -60,17 +60,19 @@ class Outcome:
     decision: Decision | None = None
 
 
-def claim_runs(db: Database, lane: Lane, limit: int, hold_s: float, rest_s: float = 0) -> list[Run]:
+def claim_runs(
+    db: Database, kind: FitKind, limit: int, hold_s: float, rest_s: float = 0
+) -> list[Run]:
     """Takes runs that are due, so that other workers pass them by. Longest waiting first.
 
-    Those fitted within the last `rest_s` are left. With nothing else to do, the full lane takes
+    Those fitted within the last `rest_s` are left. With nothing else to do, full fits go on to
     runs that an earlier method fitted.
     """
-    now, fitted, held_until = time.time(), r[f"{lane}_trials"], r[f"{lane}_held_until"]
+    now, fitted, held_until = time.time(), r[f"{kind}_trials"], r[f"{kind}_held_until"]
     due = sa.select(r.id).where(
         fitted < r.trial_count, held_until < now - rest_s, r.state != "withdrawn"
     )
-    if lane == "full":
+    if kind == "full":
         due = due.where(
             (r.state == "complete")
             | (r.trial_count - fitted >= FULL_FIT_EVERY_TRIALS)
@@ -78,12 +80,12 @@ def claim_runs(db: Database, lane: Lane, limit: int, hold_s: float, rest_s: floa
         )
     with db.reading() as connection:
         is_idle = connection.scalar(due.limit(1)) is None
-        outdated = connection.scalar(_OUTDATED.limit(1)) if is_idle and lane == "full" else None
+        outdated = connection.scalar(_OUTDATED.limit(1)) if is_idle and kind == "full" else None
     if outdated:
         refit(db, outdated)
     elif is_idle:
         return []
-    order = (r.state != "complete", held_until) if lane == "full" else (_AWAITS_LIVE_FIT_SINCE,)
+    order = (r.state != "complete", held_until) if kind == "full" else (_AWAITS_LIVE_FIT_SINCE,)
     with db.writing() as connection:
         free = due.order_by(*order).limit(limit).with_for_update(skip_locked=True, key_share=True)
         claimed = r.id.in_(connection.scalars(free).all())
@@ -103,8 +105,8 @@ def live_fits_are_behind(db: Database) -> bool:
         return (connection.scalar(unfitted) or 0) > BEHIND_TRIALS
 
 
-def save_outcomes(db: Database, lane: Lane, outcomes: Sequence[Outcome]) -> None:
-    now, fitted = time.time(), r[f"{lane}_trials"]
+def save_updates(db: Database, kind: FitKind, updates: Sequence[FitUpdate]) -> None:
+    now, fitted = time.time(), r[f"{kind}_trials"]
     this_run = r.id == sa.bindparam("run")
     insert = db.insert(tables.fits)
     upsert = insert.on_conflict_do_update(
@@ -113,17 +115,17 @@ def save_outcomes(db: Database, lane: Lane, outcomes: Sequence[Outcome]) -> None
     )
     with db.writing() as connection:
         # A run may have been erased meanwhile, or fitted further by another worker.
-        held = sa.select(r.id, fitted).where(r.id.in_([each.run_id for each in outcomes]))
+        held = sa.select(r.id, fitted).where(r.id.in_([each.run_id for each in updates]))
         rows = connection.execute(held.order_by(r.id).with_for_update(key_share=True))
         stored = {row[0]: row[1] for row in rows}
-        fresh = [o for o in outcomes if o.run_id in stored and o.trials >= stored[o.run_id]]
+        fresh = [o for o in updates if o.run_id in stored and o.trials >= stored[o.run_id]]
         progress = [
-            {"run": o.run_id, fitted.name: o.trials, f"{lane}_held_until": now}
-            | ({"alignment": o.alignment} if lane == "live" else {})
+            {"run": o.run_id, fitted.name: o.trials, f"{kind}_held_until": now}
+            | ({"alignment": o.alignment} if kind == "live" else {})
             for o in fresh
         ]
         results = [
-            {"run_id": o.run_id, "lane": lane, "method": METHOD}
+            {"run_id": o.run_id, "lane": kind, "method": METHOD}
             | vars(Fit(o.trials, now, o.error, o.result))
             for o in fresh
         ]
@@ -142,10 +144,10 @@ def save_outcomes(db: Database, lane: Lane, outcomes: Sequence[Outcome]) -> None
                 connection.execute(statement, parameters)
 
 
-def fit_of(db: Database, run_id: int, lane: Lane) -> Fit | None:
+def fit_of(db: Database, run_id: int, kind: FitKind) -> Fit | None:
     """Reads a run's latest fit, unless an earlier method made it."""
     query = sa.select(f.trials, f.fitted_at, f.error, f.result).where(
-        f.run_id == run_id, f.lane == lane, f.method == METHOD
+        f.run_id == run_id, f.lane == kind, f.method == METHOD
     )
     with db.reading() as connection:
         return next(starmap(Fit, connection.execute(query).all()), None)
@@ -154,14 +156,12 @@ def fit_of(db: Database, run_id: int, lane: Lane) -> Fit | None:
 def current_fits(db: Database, run_ids: Sequence[int]) -> Iterator[tuple[int, FitSummary | None]]:
     """Reads these runs' full fits, a few at a time. One that failed or had no models is None."""
     query = sa.select(f.run_id, f.result).where(f.lane == "full", f.method == METHOD)
-    for ids in in_batches(run_ids):
-        with db.reading() as connection:
-            rows = connection.execute(query.where(f.run_id.in_(ids)).order_by(f.run_id)).all()
+    for _, rows in db.in_batches(query.order_by(f.run_id), f.run_id, run_ids):
         yield from ((row.run_id, row.result) for row in rows)
 
 
 def refit(db: Database, run_id: int) -> None:
-    """Makes the run due in both lanes, and drops any fit by an earlier method."""
+    """Makes the run due for both kinds of fit, and drops any fit by an earlier method."""
     with db.writing() as connection:
         connection.execute(
             tables.runs.update().where(r.id == run_id).values(live_trials=0, full_trials=0)

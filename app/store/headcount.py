@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from catlab.app.design.exclusions import REASONS
+from catlab.app.design.rules import REASONS
 from catlab.app.wording import listed, people
 
 Standing = Literal["usable", "excluded", "playing", "withdrawn"]

@@ -13,9 +13,8 @@ from catlab.app.design.assets import render_assets
 from catlab.app.design.files import decode_source, parse_table
 from catlab.app.design.plans import Design, build_design
 from catlab.app.design.readiness import model_problems
-from catlab.app.disk import write_durably
+from catlab.app.disk import locked, require_locks, write_durably
 from catlab.app.errors import InputError
-from catlab.app.locks import locked, require_locks
 from catlab.app.progress import Progress
 from catlab.app.store.database import Database
 from catlab.app.store.erasure import deleted_names

@@ -115,13 +115,6 @@ def place_by_token(db: Database, token: str) -> tuple[int, Cell] | None:
     return db.cache.get(key)
 
 
-def runs_of_study(db: Database, study_id: int, *, include_pilots: bool = False) -> list[Run]:
-    with db.reading() as connection:
-        return select_runs(
-            connection, c.study_id == study_id, sa.true() if include_pilots else ~c.pilot
-        )
-
-
 def finish_run(db: Database, run_id: int, answers: Mapping[str, Any], review: Review) -> None:
     now, origin = time.time(), c.origin if "too_quick" in review.flags else None
     change = tables.runs.update().where(c.id == run_id, c.state == "active")

@@ -79,7 +79,7 @@ runs = sa.Table(
     sa.Column("accuracy", sa.Double),
     sa.Column("on_time_share", sa.Double),
     sa.Column("alignment", sa.Double),
-    # How many trials each lane of the fit worker has fitted, and until when one holds the run.
+    # For each kind of fit: how many trials it has, and until when a worker holds the run.
     _required("live_trials", sa.Integer, default=0),
     _required("live_held_until", sa.Double, default=0),
     _required("full_trials", sa.Integer, default=0),
@@ -140,7 +140,7 @@ fits = sa.Table(
     "fits",
     metadata,
     _owner("run_id", "runs.id", primary_key=True),
-    _required("lane", sa.Text, primary_key=True),  # live or full
+    _required("lane", sa.Text, primary_key=True),  # the kind of fit: live or full
     _required("trials", sa.Integer),
     _required("fitted_at", sa.Double),
     sa.Column("error", sa.Text),

@@ -3,30 +3,26 @@
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from pydantic_core import from_json, to_json
 
 from catlab.app.store import tables
-from catlab.app.store.database import Database, in_batches, json_text
+from catlab.app.store.database import Database, json_text
 
 Records = list[dict[str, Any]]
 t, r = tables.trials.c, tables.runs.c
-_RECORDS = (
-    sa.select(
-        t.run_id,
-        sa.cast(t.detail, sa.Text),
-        t.trial,
-        t.outcome,
-        t.rt_ms,
-        t.started_at_ms,
-        t.received_at,
-    )
-    .where(t.run_id.in_(sa.bindparam("run_ids", expanding=True)))
-    .order_by(t.run_id, t.trial)
-)
+_RECORDS = sa.select(
+    t.run_id,
+    sa.cast(t.detail, sa.Text),
+    t.trial,
+    t.outcome,
+    t.rt_ms,
+    t.started_at_ms,
+    t.received_at,
+).order_by(t.run_id, t.trial)
 Fields = Mapping[str, Any]
 Row = tuple[Any, ...]
 Key = tuple[int, int]  # a run's id, and a trial's number
@@ -128,7 +124,8 @@ def _conflicts(
     connection: sa.Connection, run_id: int, records: Sequence[Fields]
 ) -> Iterator[Fields]:
     sent = t.trial.in_([record["trial"] for record in records])
-    stored = {each["trial"]: each for each in read_records(connection, [run_id], sent)[run_id]}
+    rows = connection.execute(_RECORDS.where(t.run_id == run_id, sent))
+    stored = {each["trial"]: each for each in _by_run([run_id], rows)[run_id]}
     for record in records:
         if any(stored[record["trial"]].get(name) != value for name, value in record.items()):
             yield {
@@ -140,11 +137,8 @@ def _conflicts(
             }
 
 
-def read_records(
-    connection: sa.Connection, run_ids: Sequence[int], *conditions: sa.ColumnElement[bool]
-) -> dict[int, Records]:
+def _by_run(run_ids: Sequence[int], rows: Iterable[Any]) -> dict[int, Records]:
     records: dict[int, Records] = {run_id: [] for run_id in run_ids}
-    rows = connection.execute(_RECORDS.where(*conditions), {"run_ids": run_ids}).all()
     for run_id, detail, trial, outcome, rt_ms, started_at_ms, received_at in rows:
         record = from_json(detail)
         record.update(
@@ -165,18 +159,14 @@ def records_of(db: Database, run_id: int) -> Records:
 
 def stream_records(db: Database, run_ids: Sequence[int]) -> Iterator[Records]:
     """The records of each run in turn."""
-    for ids in in_batches(run_ids):
-        with db.reading() as connection:
-            records = read_records(connection, ids)
-        yield from records.values()
+    for ids, rows in db.in_batches(_RECORDS, t.run_id, run_ids):
+        yield from _by_run(ids, rows).values()
 
 
 def records_since_live_fit(db: Database, run_ids: Sequence[int]) -> dict[int, Records]:
     """The records that each run's live fit lacks, unless trials arrived out of order."""
-    with db.reading() as connection:
-        return read_records(
-            connection, run_ids, r.id == t.run_id, r.id.in_(run_ids), t.trial > r.live_trials
-        )
+    unfitted = (r.id == t.run_id, r.id.in_(run_ids), t.run_id.in_(run_ids), t.trial > r.live_trials)
+    return _by_run(run_ids, db.rows(_RECORDS.where(*unfitted)))
 
 
 def stored_trials(db: Database, run_id: int) -> list[int]:
@@ -188,3 +178,15 @@ def events_of(db: Database, run_id: int) -> list[dict[str, Any]]:
     e = tables.events.c
     query = sa.select(e.kind, e.at_ms, e.trial, e.detail).where(e.run_id == run_id)
     return [row._asdict() for row in db.rows(query.order_by(e.at_ms))]
+
+
+def stream_events(db: Database, run_ids: Sequence[int]) -> Iterator[Sequence[Any]]:
+    e = tables.events.c
+    query = tables.events.select().order_by(e.run_id, e.at_ms)
+    return (rows for _, rows in db.in_batches(query, e.run_id, run_ids))
+
+
+def stream_decisions(db: Database, run_ids: Sequence[int]) -> Iterator[Sequence[Any]]:
+    d = tables.decisions.c
+    query = tables.decisions.select().order_by(d.run_id, d.block)
+    return (rows for _, rows in db.in_batches(query, d.run_id, run_ids))

@@ -4,11 +4,12 @@ import hmac
 import time
 from ipaddress import ip_network
 
-from flask import current_app, request
+from flask import abort, current_app, request
 from werkzeug.exceptions import TooManyRequests
 
 from catlab.app.store.accounts import count_attempt
 from catlab.app.store.lab import Lab
+from catlab.app.store.studies import StoredStudy, find_study
 from catlab.app.web.config import ServerConfig
 from catlab.app.web.middleware import parse_address
 
@@ -55,3 +56,7 @@ def _client() -> str:
     return str(
         ip_network((address, 64), strict=False) if address and address.version == 6 else address
     )
+
+
+def study_or_404(name: str) -> StoredStudy:
+    return find_study(current_lab().db, name) or abort(404, "There is no such study.")

@@ -16,10 +16,10 @@ from catlab.app.cli import COMMANDS
 from catlab.app.data.export import Contents, export_folder
 from catlab.app.jobs.backup import back_up
 from catlab.app.papers import PAPERS
-from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from tests.support.dashboard import NAME, PASSWORD, add_account
 from tests.support.postgres import free_port
+from tests.support.runs import runs_of_study
 from tests.support.server import CATLAB, answers
 from tests.support.studies import add_study
 

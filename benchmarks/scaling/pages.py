@@ -9,21 +9,11 @@ from typing import Any
 import pandas as pd
 
 from benchmarks.scaling.cases import Case, Timing, timed
-from benchmarks.scaling.inputs import (
-    IMAGES,
-    LONG,
-    MAIN,
-    OTHER_RUNS,
-    RUNS,
-    TRIALS,
-    VERSIONS,
-    Inputs,
-)
+from benchmarks.scaling.inputs import IMAGES, LONG, MAIN, OTHER_RUNS, RUNS, TRIALS, VERSIONS, Inputs
 from catlab.app.jobs.summaries import build_due_summary
 from catlab.app.store import tables
 from catlab.app.store.accounts import invite
 from catlab.app.store.payments import batches_of, payees_of
-from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from catlab.app.store.summaries import ask_for_summary
 from catlab.app.web.factory import create_app
@@ -31,6 +21,7 @@ from catlab.app.web.participant.assets import public_name
 from tests.support.forms import form_values
 from tests.support.own_images import zipped
 from tests.support.pay import PayTab
+from tests.support.runs import runs_of_study
 
 OF_MAIN, OF_LONG = f"/admin/studies/{MAIN}", f"/admin/studies/{LONG}"
 COMPANIONS = ("free-sort", "transfer", "many-categories", "rb-ii")

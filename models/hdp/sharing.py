@@ -16,8 +16,7 @@ from catlab.models.engine.run import log_likelihood
 from catlab.models.group.evidence import fit_mixture
 from catlab.models.hdp.clusters import Doubles
 from catlab.models.inference import fit, spread_evenly
-from catlab.models.learners.hdp import Levels
-from catlab.models.priors import Parameters, parameters_at
+from catlab.models.priors import Levels, Parameters, parameters_at
 from catlab.models.registry import get_model
 from catlab.models.trials import Trials
 

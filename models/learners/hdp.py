@@ -22,7 +22,7 @@ from catlab.models import ModelError
 from catlab.models.base import Floats32, Model, Signal, Step
 from catlab.models.coding import NONE, Coding
 from catlab.models.hdp.clusters import ANY_BUT, UNSEEN, Observations, Process, log_densities
-from catlab.models.priors import Choice, Floats, LogUniform, Parameters, Prior
+from catlab.models.priors import Levels, LogUniform, Parameters, Prior
 from catlab.models.trials import Trials
 
 # A fit shares this many steps of a particle among its trials and processes. Rounds need more,
@@ -31,16 +31,6 @@ PARTICLE_STEPS_A_ROUND, FEWEST_PARTICLES, MOST_PARTICLES = 170_000, 16, 400
 ALPHAS, GAMMAS, SMOOTHINGS = (0.25, 1, 4), (3, 10, 30), (0.04, 0.2, 1)
 ATTENTIONS = (0.001, 0.03, 1)
 TYPICAL = Process(alpha=4, gamma=10, smoothing=0.2)
-
-
-@dataclass(frozen=True)
-class Levels(Prior):
-    """A few values, all equally likely."""
-
-    values: tuple[float, ...]
-
-    def quantile(self, share: Floats) -> Floats:
-        return np.take(self.values, Choice(len(self.values)).quantile(share).astype(int))
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import re
 
-from catlab.app.store.fits import Decision, Outcome, save_outcomes
+from catlab.app.store.fits import Decision, FitUpdate, save_updates
 
 DECISIONS = re.compile("/run/decisions$")
 ADAPTIVE = {"min_blocks": 1, "max_blocks": 3, "threshold": 0.9}
@@ -10,8 +10,8 @@ PHASES = [{"kind": "categorize", "blocks": 4, "adaptive": ADAPTIVE}]
 
 
 def decide(player, block, withdraw):
-    outcome = Outcome(player.run.id, 4 * block, decision=Decision(block, withdraw, {}))
-    save_outcomes(player.db, "live", [outcome])
+    outcome = FitUpdate(player.run.id, 4 * block, decision=Decision(block, withdraw, {}))
+    save_updates(player.db, "live", [outcome])
 
 
 def taught(records):

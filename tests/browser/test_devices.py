@@ -7,9 +7,9 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from tests.support.browser import LAN_HOST, Player, serious_violations
+from tests.support.runs import runs_of_study
 from tests.support.studies import blocks
 
 ASSETS = re.compile("/assets/")

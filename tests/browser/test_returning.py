@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from catlab.app.store.runs import runs_of_study
 from catlab.app.store.studies import require_study
 from tests.support.browser import Player, quick_source, serious_violations
+from tests.support.runs import runs_of_study
 from tests.support.studies import add_study
 
 PROLIFIC = {"platform": "prolific", "completion_code": "DONE1"}

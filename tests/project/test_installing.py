@@ -37,7 +37,7 @@ def test_the_wheel_holds_every_file_under_one_name_and_serves_from_elsewhere(tmp
     where = [sys.executable, "-c", "import catlab; print(catlab.__file__)"]
     assert str(tmp_path) in subprocess.check_output(where, env=os.environ | env, text=True)
     with Server(tmp_path, study_source(phases=blocks(1)), "--no-fit-worker", env=env) as server:
-        for path in ("/s/semi-supervised", "/admin/login", "/static/error.css"):
+        for path in ("/s/semi-supervised", "/admin/login", "/static/dashboard/base.css"):
             assert httpx.get(server.url + path, timeout=60).status_code == 200
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from catlab.app.design.exclusions import REASONS
-from catlab.app.design.flags import FLAGS
 from catlab.app.design.phases.base import COMMON_COLUMNS, Row
+from catlab.app.design.rules import FLAGS, REASONS
 from catlab.app.store.headcount import PILOT, PLAYING
 
 EXCLUSION_REASONS = REASONS | {

@@ -11,8 +11,8 @@ from catlab.app.data.export.fits import fits_table
 from catlab.app.data.export.snapshot import Snapshot
 from catlab.app.design.phases import phase_class
 from catlab.app.design.phases.base import COMMON_COLUMNS, Row
-from catlab.app.store.exporting import stream_decisions, stream_events
 from catlab.app.store.runs import Run
+from catlab.app.store.trials import stream_decisions, stream_events
 
 
 def data_tables(snapshot: Snapshot, contents: Contents) -> Iterator[DataTable]:

@@ -20,7 +20,7 @@ from catlab.app.design.editing.catalogue import (
     settings_of,
 )
 from catlab.app.design.editing.toml_writing import toml_value
-from catlab.app.design.files import StudyError, Table, parse_table
+from catlab.app.design.files import StudyError, TomlTable, parse_table
 from catlab.app.design.phases import KINDS, phase_class
 from catlab.app.design.text import default_text
 from catlab.app.errors import InputError
@@ -82,7 +82,7 @@ def editable(entries: Entries) -> Iterator[tuple[str, Setting]]:
         yield from ((f"{path}.{each.name}", each) for each in leaves(tuple(settings)))
 
 
-def entries_of(table: Table) -> Entries:
+def entries_of(table: TomlTable) -> Entries:
     entries = {"stimuli.family": table["stimuli"]["family"]} | _phase_entries(table, "phases")
     for place, condition in enumerate(table.get("conditions", ()), 1):
         path = f"conditions.{place}"
@@ -92,7 +92,7 @@ def entries_of(table: Table) -> Entries:
     return entries | {name: _shown(each, _find(table, name)) for name, each in editable(entries)}
 
 
-def _phase_entries(owner: Table, path: str) -> Entries:
+def _phase_entries(owner: TomlTable, path: str) -> Entries:
     return {
         f"{path}.{place}.{key}": value
         for place, phase in enumerate(owner.get("phases", ()), 1)
@@ -114,7 +114,7 @@ def tidy_entries(typed: Entries, base: Entries) -> Entries:
     return tidy
 
 
-def apply_entries(entries: Entries, table: Table) -> Table:
+def apply_entries(entries: Entries, table: TomlTable) -> TomlTable:
     """Puts the form's entries into a copy of the table. Unchanged ones stay as written."""
     table = deepcopy(table)
     if entries["stimuli.family"] != table["stimuli"]["family"]:
@@ -132,7 +132,7 @@ def apply_entries(entries: Entries, table: Table) -> Table:
     return table
 
 
-def _arrange(entries: Entries, path: str, owner: Table) -> None:
+def _arrange(entries: Entries, path: str, owner: TomlTable) -> None:
     key = path.rpartition(".")[2]
     old = dict(zip(map(str, count(1)), owner.get(key, ()), strict=False))
     new = []

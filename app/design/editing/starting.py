@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from catlab.app.design.editing.catalogue import Setting, fixed_tables, general_settings, settings_of
 from catlab.app.design.editing.toml_writing import readable_value, toml_value
-from catlab.app.design.files import StudyError, Table, parse_table, validate_study
+from catlab.app.design.files import StudyError, TomlTable, parse_table, validate_study
 from catlab.app.design.phases import phase_class
 from catlab.app.design.recruitment import SECRET_SETTINGS
 from catlab.app.design.text import text_groups
@@ -40,7 +40,7 @@ def check_name(name: str) -> None:
         raise StudyError([("name", NAME_RULE)]) from error
 
 
-def copy_settings(source: str, name: str) -> Table:
+def copy_settings(source: str, name: str) -> TomlTable:
     """Copies a study's settings, less its codes and finish link, which earn pay for it."""
     table = parse_table(source)
     validate_study(table)
@@ -49,7 +49,7 @@ def copy_settings(source: str, name: str) -> Table:
     return table | {"name": name}
 
 
-def image_study(name: str, stimuli: Table) -> Table:
+def image_study(name: str, stimuli: TomlTable) -> TomlTable:
     """A study of these images: about 100 trials with feedback, then half as many without."""
     sizes = _category_sizes(stimuli)
     stimuli = stimuli | _block_length(sizes)
@@ -69,7 +69,7 @@ def image_study(name: str, stimuli: Table) -> Table:
     }
 
 
-def with_images(table: Table, stimuli: Table) -> Table:
+def with_images(table: TomlTable, stimuli: TomlTable) -> TomlTable:
     """A study's settings with these images in place of its stimuli, and a key for each category."""
     study, table = validate_study(table), deepcopy(table)
     categories = _category_sizes(stimuli)
@@ -87,7 +87,7 @@ def with_images(table: Table, stimuli: Table) -> Table:
     return table
 
 
-def _category_sizes(stimuli: Table) -> Counter[str]:
+def _category_sizes(stimuli: TomlTable) -> Counter[str]:
     return Counter(image["category"] for image in stimuli["images"])
 
 
@@ -95,7 +95,7 @@ def _are_even(sizes: Counter[str]) -> bool:
     return len(set(sizes.values())) == 1
 
 
-def _block_length(sizes: Counter[str]) -> Table:
+def _block_length(sizes: Counter[str]) -> TomlTable:
     """A large set is spread over several blocks, each of whole multiples of its ratio if short."""
     if sizes.total() <= MAX_WHOLE_BLOCK:
         return {}
@@ -110,7 +110,7 @@ def _keys(count: int) -> list[str]:
     return ["KeyF", "KeyJ"] if count == 2 else (DIGITS if count <= len(DIGITS) else LETTERS)[:count]
 
 
-def complete_source(table: Table, original: str = "") -> str:
+def complete_source(table: TomlTable, original: str = "") -> str:
     """Writes the study in full. The comment that opens `original`, its credit, is kept."""
     study = validate_study(table)
     kinds = {phase.kind for condition in study.all_conditions for phase in condition.phases}
@@ -130,11 +130,11 @@ def complete_source(table: Table, original: str = "") -> str:
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 
-def _phase(header: str, phase: Table) -> list[str]:
+def _phase(header: str, phase: TomlTable) -> list[str]:
     return [f"[[{header}]]", *_lines(settings_of(phase_class(phase["kind"])), phase)]
 
 
-def _lines(settings: Sequence[Setting], values: Table) -> Iterator[str]:
+def _lines(settings: Sequence[Setting], values: TomlTable) -> Iterator[str]:
     for setting in settings:
         notes = [setting.description]
         if setting.choices:

@@ -8,7 +8,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import AoT, InlineTable
 
-from catlab.app.design.files import StudyError, Table, parse_table
+from catlab.app.design.files import StudyError, TomlTable, parse_table
 
 BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
@@ -41,7 +41,7 @@ def _is_tables(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
 
 
-def rewrite(source: str, wanted: Table) -> str:
+def rewrite(source: str, wanted: TomlTable) -> str:
     """The source with these settings. Lines whose values stay are left as they are."""
     old = parse_table(source)
     if old == wanted:
@@ -58,7 +58,7 @@ def rewrite(source: str, wanted: Table) -> str:
     raise StudyError([("", problem)])
 
 
-def _update(node: Any, old: Table, new: Table, *, is_top: bool = False) -> None:
+def _update(node: Any, old: TomlTable, new: TomlTable, *, is_top: bool = False) -> None:
     for key in sorted(old.keys() - new.keys()):
         del node[key]
     for key, value in new.items():
@@ -79,13 +79,13 @@ def _update(node: Any, old: Table, new: Table, *, is_top: bool = False) -> None:
             node[key] = tomlkit.value(readable_value(value))
 
 
-def _new_table(values: Table) -> Any:
+def _new_table(values: TomlTable) -> Any:
     table = tomlkit.table()
     _update(table, {}, values)
     return table.add(tomlkit.nl())
 
 
-def _rearranged(tables: AoT, old: list[Table], new: list[Table]) -> AoT:
+def _rearranged(tables: AoT, old: list[TomlTable], new: list[TomlTable]) -> AoT:
     """A table that only moved takes its comments along. The others are changed in order."""
     free = list(range(len(old)))
     places: list[int | None] = []

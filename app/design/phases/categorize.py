@@ -1,14 +1,13 @@
 """The timed trial: a brief stimulus, a mask, a key press, and perhaps feedback."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
 from catlab.app.design.phases.base import (
-    Deck,
+    Assignment,
+    Materials,
     Milliseconds,
     Phase,
     PlannedTrial,
@@ -19,9 +18,6 @@ from catlab.app.design.phases.base import (
 )
 from catlab.app.settings import Settings
 from catlab.stimuli.family import ITEM_FACTORS, Item
-
-if TYPE_CHECKING:
-    from catlab.app.design.plans import Cell
 
 KeyText = Annotated[str, StringConstraints(max_length=64)]
 Count = Annotated[int, Field(ge=0, le=10**9)]
@@ -56,7 +52,7 @@ class CategorizeRecord(Record):
     display_width_px: Annotated[float, Field(ge=0, le=1e6)] | None = None
 
 
-def label_of_key(code: str | None, cell: Cell) -> str | None:
+def label_of_key(code: str | None, cell: Assignment) -> str | None:
     """Gives the category that a key stands for. A digit counts on the top row and on the keypad,
     unless each has a meaning of its own."""
     labels = cell.label_of_code
@@ -64,7 +60,7 @@ def label_of_key(code: str | None, cell: Cell) -> str | None:
 
 
 def response_and_feedback(
-    trial: PlannedTrial, record: StoredRecord, cell: Cell
+    trial: PlannedTrial, record: StoredRecord, cell: Assignment
 ) -> tuple[str | None, str | None]:
     """Gives the label that the person chose, and the one that they were really shown."""
     shown = trial.feedback if record["feedback_shown"] else None
@@ -116,29 +112,31 @@ class Categorize(Phase):
     def blocks_needed(self) -> int:
         return self.blocks
 
-    def plan(self, deck: Deck) -> list[PlannedTrial]:
+    def plan(self, materials: Materials) -> list[PlannedTrial]:
         taught_blocks = self.adaptive.max_blocks if self.adaptive else self.blocks
         trials = []
         for number in range(1, self.blocks + 1):
-            block = next(deck.blocks)
+            block = next(materials.blocks)
             share = self.feedback_share if number <= taught_blocks else 0
-            taught = deck.rng.permutation(len(block)) < round(share * len(block))
+            taught = materials.rng.permutation(len(block)) < round(share * len(block))
             trials += [
-                PlannedTrial((item,), self._label(item, deck) if teach else None, number)
+                PlannedTrial((item,), self._label(item, materials) if teach else None, number)
                 for item, teach in zip(block, taught, strict=True)
             ]
         return trials
 
-    def _label(self, item: Item, deck: Deck) -> str | None:
-        if deck.rng.random() < self.feedback_validity:
+    def _label(self, item: Item, materials: Materials) -> str | None:
+        if materials.rng.random() < self.feedback_validity:
             return item.category
-        return str(deck.rng.choice([name for name in deck.categories if name != item.category]))
+        return str(
+            materials.rng.choice([name for name in materials.categories if name != item.category])
+        )
 
     def script(
-        self, trials: Sequence[PlannedTrial], cell: Cell, url_of: Callable[[Item], str]
+        self, trials: Sequence[PlannedTrial], cell: Assignment, url_of: Callable[[Item], str]
     ) -> dict[str, Any]:
         return {
-            **cell.study.timing.model_dump(),
+            **cell.timing.model_dump(),
             "adaptive": self.adaptive and self.adaptive.model_dump(exclude={"threshold"}),
             "trials": [
                 {
@@ -151,7 +149,7 @@ class Categorize(Phase):
             ],
         }
 
-    def check(self, trial: PlannedTrial, record: CategorizeRecord, cell: Cell) -> None:
+    def check(self, trial: PlannedTrial, record: CategorizeRecord, cell: Assignment) -> None:
         answered = record.outcome == "answered"
         # Either outcome stands for a key's twin: it is what the person was told.
         possible = {record.code in cell.label_of_code, label_of_key(record.code, cell) is not None}
@@ -162,7 +160,7 @@ class Categorize(Phase):
         if record.feedback_shown and not (answered and trial.feedback):
             raise ValueError("feedback_shown is true, but this trial had no feedback to show")
 
-    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
+    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Assignment) -> list[Row]:
         item = trial.items[0]
         row = {**item_columns(item), **item.factors, "feedback": trial.feedback}
         if record is not None:
@@ -173,7 +171,7 @@ class Categorize(Phase):
                 row[name] = record[name]
         return [row]
 
-    def shortest_trial_ms(self, cell: Cell) -> float:
-        timing = cell.study.timing
+    def shortest_trial_ms(self, cell: Assignment) -> float:
+        timing = cell.timing
         pause_ms = min(timing.feedback_ms + timing.blank_ms, timing.blank_without_feedback_ms)
         return timing.stimulus_ms + pause_ms

@@ -1,14 +1,20 @@
 """The matching test of Jensen & Altschul: n new items to n categories, so that chance is 1/n!."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from catlab.app.design.phases.base import Deck, Phase, PlannedTrial, Row, StoredRecord, item_columns
+from catlab.app.design.phases.base import (
+    Assignment,
+    Materials,
+    Phase,
+    PlannedTrial,
+    Row,
+    StoredRecord,
+    item_columns,
+)
 from catlab.app.design.phases.pictures import (
     UntimedRecord,
     require_images,
@@ -17,9 +23,6 @@ from catlab.app.design.phases.pictures import (
     trial_script,
 )
 from catlab.stimuli.family import Item
-
-if TYPE_CHECKING:
-    from catlab.app.design.plans import Cell
 
 MAX_ITEMS = 12
 SIMULATED_MS_PER_ITEM = 2500
@@ -51,31 +54,31 @@ class Match(Phase):
         description=f"Items, and categories, in a test. If unset, all (up to {MAX_ITEMS}).",
     )
 
-    def plan(self, deck: Deck) -> list[PlannedTrial]:
-        require_images(deck, self.kind)
-        size = self.items or min(len(deck.categories), MAX_ITEMS)
-        if size > len(deck.categories):
+    def plan(self, materials: Materials) -> list[PlannedTrial]:
+        require_images(materials, self.kind)
+        size = self.items or min(len(materials.categories), MAX_ITEMS)
+        if size > len(materials.categories):
             raise ValueError(f"a test of {size} items needs as many categories")
-        unused = {item.id: item for item in deck.pool if item.id not in deck.listed}
-        new = shuffled(deck.family.as_new(list(unused.values())), deck.rng)
-        piles = [[item for item in new if item.category == name] for name in deck.categories]
+        unused = {item.id: item for item in materials.pool if item.id not in materials.listed}
+        new = shuffled(materials.family.as_new(list(unused.values())), materials.rng)
+        piles = [[item for item in new if item.category == name] for name in materials.categories]
         trials: list[PlannedTrial] = []
         for _ in range(self.trials):
             # The fullest piles, in random order among equals, so that categories take turns.
-            fullest = np.argsort(deck.rng.random(len(piles)) + [len(pile) for pile in piles])
+            fullest = np.argsort(materials.rng.random(len(piles)) + [len(pile) for pile in piles])
             if not piles[fullest[-size]]:
                 raise ValueError(
                     f"the stimuli have new items for {len(trials)} matching tests, not "
                     f"{self.trials}. Keep more of them out of the lists, as with stimuli.held_out"
                 )
             items = [piles[pile].pop() for pile in fullest[-size:]]
-            trials.append(PlannedTrial(shuffled(items, deck.rng)))
+            trials.append(PlannedTrial(shuffled(items, materials.rng)))
         return trials
 
     def script(
-        self, trials: Sequence[PlannedTrial], cell: Cell, url_of: Callable[[Item], str]
+        self, trials: Sequence[PlannedTrial], cell: Assignment, url_of: Callable[[Item], str]
     ) -> dict[str, Any]:
-        named = cell.study.keys.show_names or not cell.code_of_label
+        named = cell.keys.show_names or not cell.code_of_label
         return {
             "trials": [
                 {
@@ -89,11 +92,11 @@ class Match(Phase):
             ]
         }
 
-    def check(self, trial: PlannedTrial, record: MatchRecord, cell: Cell) -> None:
+    def check(self, trial: PlannedTrial, record: MatchRecord, cell: Assignment) -> None:
         if sorted(record.slots) != list(range(1, len(trial.items) + 1)):
             raise ValueError(f"slots must hold each number from 1 to {len(trial.items)} once")
 
-    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
+    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Assignment) -> list[Row]:
         rows = [
             {**item_columns(item), "position": position, "test_size": len(trial.items)}
             for position, item in enumerate(trial.items, 1)
@@ -116,7 +119,7 @@ class Match(Phase):
 
     @classmethod
     def simulate(
-        cls, trials: Sequence[PlannedTrial], cell: Cell, rng: np.random.Generator
+        cls, trials: Sequence[PlannedTrial], cell: Assignment, rng: np.random.Generator
     ) -> list[dict[str, Any]]:
         """Simulates a person who knows some of the items, and matches the rest at random."""
         known_share, records = rng.beta(2, 2), []
@@ -131,8 +134,8 @@ class Match(Phase):
         return records
 
 
-def slot_labels(trial: PlannedTrial, cell: Cell) -> list[str]:
+def slot_labels(trial: PlannedTrial, cell: Assignment) -> list[str]:
     """The test's categories in the order of the keys, which says nothing of the items' order."""
-    by_key = [cell.label_of_code[code] for code in cell.study.keys.codes if cell.code_of_label]
+    by_key = [cell.label_of_code[code] for code in cell.keys.codes if cell.code_of_label]
     tested = {item.category for item in trial.items}
     return [label for label in by_key or cell.family.categories if label in tested]

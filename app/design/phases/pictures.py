@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from catlab.app.design.phases.base import Deck, Milliseconds, PlannedTrial, Record
+from catlab.app.design.phases.base import Materials, Milliseconds, PlannedTrial, Record
 from catlab.stimuli.family import Item
 
 DEFAULT_ITEMS = 12
@@ -18,9 +18,9 @@ class UntimedRecord(Record):
     rt_ms: Milliseconds
 
 
-def require_images(deck: Deck, kind: str) -> None:
-    if deck.family.is_sound:
-        raise ValueError(f"a {kind} phase needs images, and {deck.family.family} are sounds")
+def require_images(materials: Materials, kind: str) -> None:
+    if materials.family.is_sound:
+        raise ValueError(f"a {kind} phase needs images, and {materials.family.family} are sounds")
 
 
 def spread_items(pool: Sequence[Item], most: int) -> list[Item]:

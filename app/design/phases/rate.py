@@ -1,15 +1,21 @@
 """Pairwise ratings: one item, a fixation point, another, then a scale (Pothos & Chater)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from catlab.app.design.phases.base import Deck, Milliseconds, Phase, PlannedTrial, Row, StoredRecord
+from catlab.app.design.phases.base import (
+    Assignment,
+    Materials,
+    Milliseconds,
+    Phase,
+    PlannedTrial,
+    Row,
+    StoredRecord,
+)
 from catlab.app.design.phases.pictures import (
     DEFAULT_ITEMS,
     UntimedRecord,
@@ -21,9 +27,6 @@ from catlab.app.design.phases.pictures import (
     trial_script,
 )
 from catlab.stimuli.family import Item
-
-if TYPE_CHECKING:
-    from catlab.app.design.plans import Cell
 
 POINTS = 9
 SIMULATED_RT_MS = 1100
@@ -60,19 +63,19 @@ class Rate(Phase):
     fixation_ms: int = Field(250, ge=8, le=60_000, description="The fixation point between them.")
     blank_ms: int = Field(250, ge=8, le=60_000, description="The blank before and after the scale.")
 
-    def plan(self, deck: Deck) -> list[PlannedTrial]:
+    def plan(self, materials: Materials) -> list[PlannedTrial]:
         """Every pair of items twice: in one order in block 1, and in the other in block 2."""
-        require_images(deck, self.kind)
-        items = spread_items(deck.pool, self.items)
-        pairs = [shuffled(pair, deck.rng) for pair in combinations(items, 2)]
+        require_images(materials, self.kind)
+        items = spread_items(materials.pool, self.items)
+        pairs = [shuffled(pair, materials.rng) for pair in combinations(items, 2)]
         return [
             PlannedTrial(pairs[place][::direction], block=block)
             for block, direction in ((1, 1), (2, -1))
-            for place in deck.rng.permutation(len(pairs))
+            for place in materials.rng.permutation(len(pairs))
         ]
 
     def script(
-        self, trials: Sequence[PlannedTrial], cell: Cell, url_of: Callable[[Item], str]
+        self, trials: Sequence[PlannedTrial], cell: Assignment, url_of: Callable[[Item], str]
     ) -> dict[str, Any]:
         return {
             **self.model_dump(include={"item_ms", "fixation_ms", "blank_ms"}),
@@ -80,7 +83,7 @@ class Rate(Phase):
             "trials": [trial_script(trial, url_of) for trial in trials],
         }
 
-    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
+    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Assignment) -> list[Row]:
         first, second = trial.items
         return [
             {
@@ -94,7 +97,7 @@ class Rate(Phase):
 
     @classmethod
     def simulate(
-        cls, trials: Sequence[PlannedTrial], cell: Cell, rng: np.random.Generator
+        cls, trials: Sequence[PlannedTrial], cell: Assignment, rng: np.random.Generator
     ) -> list[dict[str, Any]]:
         from catlab.models.simplicity.observer import perceive, rate_distance
 
@@ -108,5 +111,5 @@ class Rate(Phase):
             records.append(simulated_record(trial, SIMULATED_RT_MS, rng, rating=rating))
         return records
 
-    def shortest_trial_ms(self, cell: Cell) -> float:
+    def shortest_trial_ms(self, cell: Assignment) -> float:
         return 2 * self.item_ms + self.fixation_ms + self.blank_ms

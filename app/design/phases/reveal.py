@@ -4,22 +4,25 @@ A round is one block of the list, revealed in the list's order. A planned trial 
 figure that it reveals; those still to be labelled are the rest of its block.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Sequence
 from itertools import takewhile
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from catlab.app.design.phases.base import Deck, Phase, PlannedTrial, Row, StoredRecord, item_columns
+from catlab.app.design.phases.base import (
+    Assignment,
+    Materials,
+    Phase,
+    PlannedTrial,
+    Row,
+    StoredRecord,
+    item_columns,
+)
 from catlab.app.design.phases.pictures import UntimedRecord
 from catlab.stimuli.family import Item
-
-if TYPE_CHECKING:
-    from catlab.app.design.plans import Cell
 
 MAX_FIGURES = 48
 MAX_CATEGORIES = 4
@@ -52,12 +55,12 @@ class Reveal(Phase):
     def blocks_needed(self) -> int:
         return self.rounds
 
-    def plan(self, deck: Deck) -> list[PlannedTrial]:
-        if len(deck.categories) > MAX_CATEGORIES:
+    def plan(self, materials: Materials) -> list[PlannedTrial]:
+        if len(materials.categories) > MAX_CATEGORIES:
             raise ValueError(f"a reveal phase has room for at most {MAX_CATEGORIES} categories")
         trials = []
         for number in range(1, self.rounds + 1):
-            block = next(deck.blocks)
+            block = next(materials.blocks)
             if len(block) > MAX_FIGURES:
                 raise ValueError(f"a reveal phase has room for at most {MAX_FIGURES} items a block")
             if any(item.category is None for item in block):
@@ -66,7 +69,7 @@ class Reveal(Phase):
         return trials
 
     def script(
-        self, trials: Sequence[PlannedTrial], cell: Cell, url_of: Callable[[Item], str]
+        self, trials: Sequence[PlannedTrial], cell: Assignment, url_of: Callable[[Item], str]
     ) -> dict[str, Any]:
         categories = cell.family.categories
         return {
@@ -84,14 +87,14 @@ class Reveal(Phase):
             ],
         }
 
-    def check(self, trial: PlannedTrial, record: RevealRecord, cell: Cell) -> None:
+    def check(self, trial: PlannedTrial, record: RevealRecord, cell: Assignment) -> None:
         needed = len(unrevealed(trial, cell))
         if len(record.labels) != needed:
             raise ValueError(f"labels must have one entry for each of the {needed} figures left")
         if max(record.labels) >= len(cell.family.categories):
             raise ValueError("labels names a category that the study does not have")
 
-    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
+    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Assignment) -> list[Row]:
         left = unrevealed(trial, cell)
         rows = [
             {
@@ -111,21 +114,21 @@ class Reveal(Phase):
 
     @classmethod
     def simulate(
-        cls, trials: Sequence[PlannedTrial], cell: Cell, rng: np.random.Generator
+        cls, trials: Sequence[PlannedTrial], cell: Assignment, rng: np.random.Generator
     ) -> list[dict[str, Any]]:
         from catlab.app.design.phases.reveal_simulation import simulate_records
 
         return simulate_records(trials, cell, rng)
 
-    def shortest_trial_ms(self, cell: Cell) -> float:
+    def shortest_trial_ms(self, cell: Assignment) -> float:
         return self.pause_ms
 
 
-def _place(item: Item, cell: Cell) -> int:
+def _place(item: Item, cell: Assignment) -> int:
     """Orders the figures on the page: at random, but alike in all rounds and conditions."""
     return int(hashlib.sha256(f"{cell.list} {item.id}".encode()).hexdigest()[:8], 16)
 
 
-def unrevealed(trial: PlannedTrial, cell: Cell) -> list[PlannedTrial]:
+def unrevealed(trial: PlannedTrial, cell: Assignment) -> list[PlannedTrial]:
     """This trial and the rest of its round."""
     return list(takewhile(lambda later: later.block == trial.block, cell.trials[trial.trial - 1 :]))

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from catlab.app.design.phases.base import PlannedTrial, item_columns
-from catlab.app.design.plans import Cell
+from catlab.app.design.phases.base import Assignment, PlannedTrial, item_columns
 from catlab.models.hdp.transfer import choice_probabilities, densities_ahead, items_ahead
 from catlab.models.learners.hdp import TYPICAL
 from catlab.models.trials import Coding, Trials, columns_of
@@ -18,7 +17,7 @@ MS_A_LABEL, MS_TO_LOOK = 900, 2000
 
 
 def simulate_records(
-    planned: Sequence[PlannedTrial], cell: Cell, rng: np.random.Generator
+    planned: Sequence[PlannedTrial], cell: Assignment, rng: np.random.Generator
 ) -> list[dict[str, Any]]:
     trials = revealed_trials(planned, cell.family.categories)
     densities = densities_ahead(TYPICAL, trials, PARTICLES, rng)

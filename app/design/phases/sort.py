@@ -1,14 +1,20 @@
 """Free sorting: all the items at once, into as many groups as seem natural (Pothos & Chater)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from catlab.app.design.phases.base import Deck, Phase, PlannedTrial, Row, StoredRecord, item_columns
+from catlab.app.design.phases.base import (
+    Assignment,
+    Materials,
+    Phase,
+    PlannedTrial,
+    Row,
+    StoredRecord,
+    item_columns,
+)
 from catlab.app.design.phases.pictures import (
     DEFAULT_ITEMS,
     UntimedRecord,
@@ -20,9 +26,6 @@ from catlab.app.design.phases.pictures import (
     trial_script,
 )
 from catlab.stimuli.family import Item
-
-if TYPE_CHECKING:
-    from catlab.app.design.plans import Cell
 
 MIN_ITEMS, MAX_ITEMS = 3, 100
 SIMULATED_MS_PER_ITEM = 4000
@@ -50,23 +53,23 @@ class Sort(Phase):
         description="How many items to sort, spread over the stimuli. If they are fewer, all.",
     )
 
-    def plan(self, deck: Deck) -> list[PlannedTrial]:
-        require_images(deck, self.kind)
-        items = spread_items(deck.pool, self.items)
+    def plan(self, materials: Materials) -> list[PlannedTrial]:
+        require_images(materials, self.kind)
+        items = spread_items(materials.pool, self.items)
         if len(items) < MIN_ITEMS:
             raise ValueError(f"a sort phase needs {MIN_ITEMS} or more images, not {len(items)}")
-        return [PlannedTrial(shuffled(items, deck.rng))]
+        return [PlannedTrial(shuffled(items, materials.rng))]
 
     def script(
-        self, trials: Sequence[PlannedTrial], cell: Cell, url_of: Callable[[Item], str]
+        self, trials: Sequence[PlannedTrial], cell: Assignment, url_of: Callable[[Item], str]
     ) -> dict[str, Any]:
         return {"trials": [trial_script(trial, url_of) for trial in trials]}
 
-    def check(self, trial: PlannedTrial, record: SortRecord, cell: Cell) -> None:
+    def check(self, trial: PlannedTrial, record: SortRecord, cell: Assignment) -> None:
         if len(record.groups) != len(trial.items):
             raise ValueError(f"groups must give a group to each of the {len(trial.items)} items")
 
-    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Cell) -> list[Row]:
+    def rows(self, trial: PlannedTrial, record: StoredRecord | None, cell: Assignment) -> list[Row]:
         return [
             {
                 **item_columns(item),
@@ -78,7 +81,7 @@ class Sort(Phase):
 
     @classmethod
     def simulate(
-        cls, trials: Sequence[PlannedTrial], cell: Cell, rng: np.random.Generator
+        cls, trials: Sequence[PlannedTrial], cell: Assignment, rng: np.random.Generator
     ) -> list[dict[str, Any]]:
         from catlab.models.simplicity.observer import perceive, sort_items
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from catlab.app.data.scores import Counts
 from catlab.app.design import load_study
-from catlab.app.fitting.schedules import courses_of
+from catlab.app.fitting.schedules import schedules_of
 from catlab.app.progress import show_progress
 from catlab.app.report.drawing import frame_accuracy, legend_below, panels, style_of
 from catlab.app.report.section import Figure, Section, Table, format_percent
@@ -25,7 +25,7 @@ PEOPLE_A_LIST = 250
 
 def reproduce(source: Path | None, seed: int) -> list[Section]:
     """Simulates Fig. 3 from each model, on the built-in lists."""
-    plans = [course.plan for course in courses_of(load_study("supervised"))]
+    plans = [schedule.plan for schedule in schedules_of(load_study("supervised"))]
     rng = np.random.default_rng(seed)
     return [
         _section(model, predicted_curves(model, plans, PEOPLE_A_LIST, rng), len(plans))

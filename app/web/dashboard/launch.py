@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from catlab.app.design.links import platform_of, recruitment_link
 from catlab.app.design.outline import cautions, outline
 from catlab.app.design.readiness import opening_problems
+from catlab.app.design.recruitment import platform_of, recruitment_link
 from catlab.app.errors import InputError
 from catlab.app.store.enrolment import is_full
 from catlab.app.store.erasure import count_trials, delete_draft

@@ -1,22 +1,21 @@
-"""What every page shares: a study's tabs, paging and downloads."""
+"""What every page shares: a study's tabs, paging, downloads, and the formats of numbers."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
 
 from flask import Blueprint, Flask, Response, flash, render_template, request, send_file
 from flask_login import current_user
 
-from catlab.app.design.exclusions import REASONS
-from catlab.app.design.flags import FLAGS
+from catlab.app.design.rules import FLAGS, REASONS
 from catlab.app.errors import InputError
 from catlab.app.store.missing import missing_notice
 from catlab.app.store.studies import StoredStudy, design_of
-from catlab.app.web.context import current_lab
-from catlab.app.web.dashboard.formats import FILTERS
-from catlab.app.web.participant.pages import study_or_404
+from catlab.app.web.context import current_lab, study_or_404
 from catlab.app.wording import count
 
 # By endpoint; each takes the study's `name`.
@@ -30,6 +29,7 @@ STUDY_TABS = {
     "runs.erase_form": "Erase",
 }
 PAGE_SIZE = 50
+MISSING = "\N{EN DASH}"
 
 
 @dataclass(frozen=True)
@@ -91,3 +91,53 @@ def requested_page(total: int, size: int = PAGE_SIZE) -> Page:
     last = max(1, -(-total // size))
     page = min(max(request.args.get("page", 1, int), 1), last)
     return Page(page, (page - 1) * size, min(page * size, total), total)
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    return MISSING if value is None else f"{value:,.{decimals}f}"
+
+
+def significant(value: float | None) -> str:
+    return MISSING if value is None else f"{round(value, 4):.3g}"
+
+
+def datum(value: object) -> str:
+    """A recorded value of any type."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{round(value, 3):.15g}"
+    return MISSING if value in (None, "") else str(value)
+
+
+def percent(share: float | None) -> str:
+    """A proportion as a percentage. Only none is 0%, and only all is 100%."""
+    if share is None:
+        return MISSING
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def probability(value: float | None) -> str:
+    """An estimated probability as a percentage, which is never shown as a certainty."""
+    return percent(None if value is None else min(max(value, 0.001), 0.999))
+
+
+def duration(seconds: float) -> str:
+    for unit, length_s in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length_s:
+            return f"{seconds / length_s:.0f} {unit}"
+    return f"{max(seconds, 0):.0f} s"
+
+
+def ago(moment: float) -> str:
+    return f"{duration(time.time() - moment)} ago"
+
+
+def utc(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+# How every page writes numbers and times.
+FILTERS = (number, significant, datum, percent, probability, duration, ago, utc)

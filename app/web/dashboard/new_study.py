@@ -12,7 +12,7 @@ from catlab.app.design.editing.starting import (
     with_images,
 )
 from catlab.app.design.editing.toml_writing import rewrite
-from catlab.app.design.files import MAX_STUDY_BYTES, decode_source, parse_table
+from catlab.app.design.files import MAIN_STUDY, MAX_STUDY_BYTES, decode_source, parse_table
 from catlab.app.errors import InputError
 from catlab.app.store.studies import find_study, list_studies
 from catlab.app.web.context import current_lab
@@ -48,6 +48,7 @@ def _page(way: str | None, problems: list[tuple[str, str]]) -> str:
     return render_template(
         "dashboard/new_study.html",
         originals=originals,
+        main=BUILT_IN + MAIN_STUDY,
         way=way,
         problems=problems,
         example=EXAMPLE_TABLE,

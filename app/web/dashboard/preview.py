@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from io import BytesIO
 
-from flask import Blueprint, Response, abort, flash, redirect, request, url_for
+from flask import Response, abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from catlab.app.design.editing.starting import with_images
@@ -16,21 +16,25 @@ from catlab.app.store.studies import StoredStudy, design_of
 from catlab.app.store.summaries import ask_for_summary
 from catlab.app.web.context import current_lab
 from catlab.app.web.dashboard.access import body_limit
-from catlab.app.web.dashboard.layout import download_of, render_study, requested_page
+from catlab.app.web.dashboard.layout import (
+    download_of,
+    render_study,
+    requested_page,
+    study_blueprint,
+)
 from catlab.app.web.dashboard.saving import CellsChangeError, problems_in, save_next, source_or_404
 from catlab.app.web.dashboard.uploading import MAX_UPLOAD_BYTES, imported_images, take_uploads
-from catlab.app.web.participant.pages import study_or_404
 
-blueprint = Blueprint("preview", __name__)
+blueprint = study_blueprint("preview")
 take_uploads(blueprint)
 STIMULI_A_PAGE = 48
 ROWS_A_PAGE = 200
 
 
 @blueprint.get("/studies/<name>/stimuli")
-def stimuli(name: str) -> str:
+def stimuli(study: StoredStudy) -> str:
     """Shows a page of a condition's stimuli."""
-    return _stimuli_page(study_or_404(name), [])
+    return _stimuli_page(study, [])
 
 
 def _stimuli_page(study: StoredStudy, problems: list[tuple[str, str]]) -> str:
@@ -39,11 +43,10 @@ def _stimuli_page(study: StoredStudy, problems: list[tuple[str, str]]) -> str:
     cells = {cell.condition: cell for cell in design.cells}
     cell = cells[_chosen("condition", cells)]
     key = ("stimuli", study.version_id, cell.condition)
-    if key not in db.cache:
-        db.cache[key] = design.stimuli_of(cell.condition)
-    categories = list(dict.fromkeys(item.category for item, _ in db.cache[key] if item.category))
+    stimuli = db.cached(key, lambda: design.stimuli_of(cell.condition))
+    categories = list(dict.fromkeys(item.category for item, _ in stimuli if item.category))
     category = _chosen("category", ["", *categories])
-    wanted = [pair for pair in db.cache[key] if category in ("", pair[0].category)]
+    wanted = [pair for pair in stimuli if category in ("", pair[0].category)]
     page = requested_page(len(wanted), STIMULI_A_PAGE)
     return render_study(
         "stimuli.html",
@@ -61,9 +64,8 @@ def _stimuli_page(study: StoredStudy, problems: list[tuple[str, str]]) -> str:
 
 @blueprint.post("/studies/<name>/stimuli")
 @body_limit(MAX_UPLOAD_BYTES)
-def replace_images(name: str) -> ResponseReturnValue:
+def replace_images(study: StoredStudy) -> ResponseReturnValue:
     """Imports uploaded images, and saves a new version of the study with them."""
-    study = study_or_404(name)
     source = source_or_404(study)
     try:
         with imported_images() as images:
@@ -76,13 +78,12 @@ def replace_images(name: str) -> ResponseReturnValue:
     except InputError as error:
         return _stimuli_page(study, problems_in(error)), 400
     flash(describe_import(design), "info")
-    return redirect(url_for(".stimuli", name=name))
+    return redirect(url_for(".stimuli", name=study.name))
 
 
 @blueprint.get("/studies/<name>/lists")
-def lists(name: str) -> str:
+def lists(study: StoredStudy) -> str:
     """Shows a page of one trial list."""
-    study = study_or_404(name)
     design = design_of(current_lab().db, study.version_id)
     several = len(design.study.conditions) > 1
     cells = {
@@ -107,15 +108,15 @@ def lists(name: str) -> str:
 
 
 @blueprint.get("/studies/<name>/lists/<kind>.csv")
-def download_lists(name: str, kind: str) -> Response:
+def download_lists(study: StoredStudy, kind: str) -> Response:
     """Sends every list of one task as CSV."""
     from catlab.app.data.tables.writing import write_table  # pandas would slow every start
 
-    design = design_of(current_lab().db, study_or_404(name).version_id)
+    design = design_of(current_lab().db, study.version_id)
     rows = listed_rows(design, kind) or abort(404, "The study has no such phase.")
     table = BytesIO()
     write_table(table, rows, columns_in(rows))
-    return download_of(table.getvalue(), f"{name}-{kind}-lists.csv")
+    return download_of(table.getvalue(), f"{study.name}-{kind}-lists.csv")
 
 
 def _chosen(parameter: str, options: Collection[str]) -> str:

@@ -1,6 +1,6 @@
 """One run's live page, and what an experimenter can do to the run."""
 
-from flask import Blueprint, abort, flash, redirect, request, url_for
+from flask import abort, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from catlab.app.data.review import accuracy_of
@@ -16,30 +16,33 @@ from catlab.app.store.trials import events_of, records_of
 from catlab.app.web.context import current_lab
 from catlab.app.web.dashboard.access import author
 from catlab.app.web.dashboard.funnel import describe_keys
-from catlab.app.web.dashboard.layout import render_study
+from catlab.app.web.dashboard.layout import render_study, study_blueprint
 from catlab.app.web.dashboard.run_charts import run_charts
-from catlab.app.web.dashboard.run_facts import block_ends, has_practice, timing_of
-from catlab.app.web.dashboard.run_tasks import SHOWN_ROWS, tasks_of
+from catlab.app.web.dashboard.run_facts import (
+    SHOWN_ROWS,
+    block_ends,
+    has_practice,
+    tasks_of,
+    timing_of,
+)
 from catlab.app.web.dashboard.runs import run_lines
-from catlab.app.web.participant.pages import study_or_404
 
-blueprint = Blueprint("run", __name__)
+blueprint = study_blueprint("run")
 PATH = "/studies/<name>/runs/<participant>"
 
 RULINGS = {"keep": True, "exclude": False, "rules": None}
 MAX_REASON_LENGTH = 1000
 
 
-def run_or_404(name: str, participant: str) -> tuple[StoredStudy, Run, Standing]:
-    study = study_or_404(name)
+def run_or_404(study: StoredStudy, participant: str) -> tuple[Run, Standing]:
     if not (found := find_run(current_lab().db, study.id, participant)):
         abort(404, "This study has no such run. It may have been erased.")
-    return study, *found
+    return found
 
 
 @blueprint.get(PATH)
-def page(name: str, participant: str) -> str:
-    db, (study, run, standing) = current_lab().db, run_or_404(name, participant)
+def page(study: StoredStudy, participant: str) -> str:
+    db, (run, standing) = current_lab().db, run_or_404(study, participant)
     # Fits first, so that they never speak of trials that the page lacks.
     live, full = fits.fit_of(db, run.id, "live"), fits.fit_of(db, run.id, "full")
     cell, records = cell_of(db, run), records_of(db, run.id)
@@ -70,8 +73,8 @@ def page(name: str, participant: str) -> str:
 
 
 @blueprint.post(f"{PATH}/ruling")
-def rule(name: str, participant: str) -> ResponseReturnValue:
-    _, run, _ = run_or_404(name, participant)
+def rule(study: StoredStudy, participant: str) -> ResponseReturnValue:
+    run, _ = run_or_404(study, participant)
     ruling, reason = request.form.get("ruling"), request.form.get("reason", "").strip()
     if ruling not in RULINGS:
         raise InputError(f"The ruling must be one of: {', '.join(RULINGS)}.")
@@ -81,11 +84,11 @@ def rule(name: str, participant: str) -> ResponseReturnValue:
         raise InputError("This person withdrew, so their data cannot be used.")
     overrule(current_lab().db, run, RULINGS[ruling], reason, author())
     flash("Your ruling is saved, and is in the log.")
-    return redirect(url_for(".page", name=name, participant=participant))
+    return redirect(url_for(".page", name=study.name, participant=participant))
 
 
 @blueprint.post(f"{PATH}/refit")
-def refit(name: str, participant: str) -> ResponseReturnValue:
-    fits.refit(current_lab().db, run_or_404(name, participant)[1].id)
+def refit(study: StoredStudy, participant: str) -> ResponseReturnValue:
+    fits.refit(current_lab().db, run_or_404(study, participant)[0].id)
     flash("The run will be fitted again.")
-    return redirect(url_for(".page", name=name, participant=participant))
+    return redirect(url_for(".page", name=study.name, participant=participant))

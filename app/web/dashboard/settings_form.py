@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from catlab.app.design.editing import entries as entry
 from catlab.app.design.editing.catalogue import Setting, fixed_tables, general_settings
 from catlab.app.design.editing.entries import Entries, drawn_families
-from catlab.app.design.links import PLATFORMS
 from catlab.app.design.phases import KINDS
+from catlab.app.design.recruitment import PLATFORMS
 from catlab.app.design.text import text_groups
 
 UNITS = {"ms": "ms", "s": "s", "px": "px", "hz": "Hz", "deg": "degrees", "percent": "%"}

@@ -13,7 +13,7 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.utils import secure_filename
 
 from catlab.app.data.images.files import MAX_FILES, MAX_ZIP_BYTES, MB
-from catlab.app.design.files import MAX_STUDY_BYTES, Table
+from catlab.app.design.files import MAX_STUDY_BYTES, TomlTable
 from catlab.app.errors import InputError
 from catlab.app.web.context import current_lab
 
@@ -42,7 +42,7 @@ def has_images() -> bool:
 
 
 @contextmanager
-def imported_images() -> Iterator[Table]:
+def imported_images() -> Iterator[TomlTable]:
     """The upload's [stimuli] table. Its images are kept if the block ends well."""
     zips, files = sent_files("zip"), sent_files("folder")
     if len(zips) + bool(files) != 1:

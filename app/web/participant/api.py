@@ -8,8 +8,8 @@ from flask import Blueprint, request
 from pydantic import BaseModel, ValidationError
 
 from catlab.app.data.review import review_run
-from catlab.app.design.links import Arrival, BadLinkError, read_arrival
 from catlab.app.design.plans import Cell
+from catlab.app.design.recruitment import Arrival, BadLinkError, read_arrival
 from catlab.app.design.rows import run_rows
 from catlab.app.settings import describe_problems, problems_of
 from catlab.app.store.enrolment import EnrolmentRequest, RefusedError, enrol, note_visit
@@ -25,9 +25,9 @@ from catlab.app.store.runs import (
 )
 from catlab.app.store.studies import design_of
 from catlab.app.store.trials import records_of, save_trials
-from catlab.app.web.context import current_lab, origin_in, server_config, throttle
+from catlab.app.web.context import current_lab, origin_in, server_config, study_or_404, throttle
 from catlab.app.web.participant import bodies
-from catlab.app.web.participant.pages import is_pilot, study_or_404
+from catlab.app.web.participant.pages import is_pilot
 from catlab.app.web.participant.script import ending_of, script_of
 from catlab.app.web.responses import ApiError
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from flask import Blueprint, Response, abort, render_template, request, url_for
 
-from catlab.app.design.links import BadLinkError, Ending, early_ending, read_arrival
+from catlab.app.design.recruitment import BadLinkError, Ending, early_ending, read_arrival
 from catlab.app.store.database import Database
 from catlab.app.store.enrolment import is_full, run_of_platform_id, versions_with_runs
 from catlab.app.store.missing import missing_files
-from catlab.app.store.studies import StoredStudy, design_of, find_study
-from catlab.app.web.context import current_lab, origin_in
+from catlab.app.store.studies import StoredStudy, design_of
+from catlab.app.web.context import current_lab, origin_in, study_or_404
 from catlab.app.web.participant.assets import paths_of, use_public_name
 from catlab.app.web.participant.script import text_of
 
@@ -22,10 +22,6 @@ pages = Blueprint("pages", __name__)
 pages.url_defaults(use_public_name)
 KEEP_FOR_EVER = "public, max-age=31536000, immutable"
 MOST_FILES_A_PACK = 16
-
-
-def study_or_404(name: str) -> StoredStudy:
-    return find_study(current_lab().db, name) or abort(404, "There is no such study.")
 
 
 def is_pilot(study: StoredStudy, query: Mapping[str, str]) -> bool:

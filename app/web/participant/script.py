@@ -4,8 +4,8 @@ from typing import Any
 
 from flask import current_app, url_for
 
-from catlab.app.design.links import PILOT_ENDING, Ending, completed_ending, early_ending
 from catlab.app.design.plans import Cell, Design
+from catlab.app.design.recruitment import PILOT_ENDING, Ending, completed_ending, early_ending
 from catlab.app.design.text import default_text
 from catlab.app.store.database import Database
 from catlab.app.store.runs import Run, cell_of

@@ -9,7 +9,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from typing import Literal
 
-from catlab.app.design.flags import FLAGS
+from catlab.app.design.rules import FLAGS
 from catlab.app.errors import InputError
 from catlab.app.store.payments import Payee, Payment
 from catlab.app.store.submissions import ACTIVE, AWAITING, REJECTED, REWARDED, TIMED_OUT, Submission

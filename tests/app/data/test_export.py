@@ -12,7 +12,7 @@ from catlab.app.data.from_store import dataset_from_store
 from catlab.app.design import builtin_names, parse_study
 from catlab.app.errors import InputError
 from catlab.app.papers.analyses import analyse
-from catlab.app.store.fits import Decision, Outcome, save_outcomes
+from catlab.app.store.fits import Decision, FitUpdate, save_updates
 from tests.support.dashboard import fit_everything
 from tests.support.exports import check_psych_ds, files_of, read_exported, run_command, take_part
 from tests.support.participant import Participant
@@ -170,8 +170,8 @@ def test_pilots_come_on_request_and_never_count_beside_real_runs(lab, client, ou
 def test_decisions_are_exported_with_their_inputs(lab, client, out):
     add_study(lab, SHORT)
     inputs = {"forecast": {"ends_aligned": 0.93}, "threshold": 0.9}
-    outcome = Outcome(take_part(client).run.id, 16, decision=Decision(1, True, inputs))
-    save_outcomes(lab.db, "live", [outcome])
+    outcome = FitUpdate(take_part(client).run.id, 16, decision=Decision(1, True, inputs))
+    save_updates(lab.db, "live", [outcome])
     export(lab, out)
     [decision] = read_exported(out, "decisions").itertuples()
     assert (decision.withdraw, decision.ends_aligned) == (True, 0.93)

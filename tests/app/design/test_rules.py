@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catlab.app.design import load_study
-from catlab.app.design.exclusions import exclusion_reasons, longest_key_runs, warnings_after
-from catlab.app.design.rules import Rules
+from catlab.app.design.rules import Rules, exclusion_reasons, longest_key_runs, warnings_after
 
 CASES = json.loads(Path(__file__).with_name("warning_cases.json").read_text())
 TRIALS = {

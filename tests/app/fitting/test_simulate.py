@@ -6,7 +6,7 @@ import catlab
 from catlab.app.cli import main
 from catlab.app.data.tables.trials import read_trials
 from catlab.app.design import load_study
-from catlab.app.fitting.schedules import courses_of
+from catlab.app.fitting.schedules import schedules_of
 from catlab.models.forecast import forecast
 
 
@@ -32,13 +32,13 @@ def test_the_seed_fixes_the_table():
 
 
 def test_the_closed_loop_withdraws_at_the_first_good_forecast():
-    course = courses_of(load_study("adaptive"))[0]
-    rule = course.loops[0].settings
+    schedule = schedules_of(load_study("adaptive"))[0]
+    rule = schedule.loops[0].settings
     rows = catlab.simulate("adaptive", "delta", 1, preset="fast", seed=7)
     taught = rows["feedback"].count()
     assert rows["feedback"][:taught].notna().all()
     assert rule.min_blocks <= taught / 16 < rule.max_blocks
-    trials = course.plan.with_responses(rows["response"].tolist(), rows["category"].tolist())
+    trials = schedule.plan.with_responses(rows["response"].tolist(), rows["category"].tolist())
     ends = range(16 * rule.min_blocks, taught + 1, 16)
     *earlier, last = [forecast(trials.until(end)).ends_aligned for end in ends]
     assert max(earlier, default=0) <= rule.threshold < last

@@ -3,7 +3,7 @@ from dataclasses import asdict
 import pytest
 
 from catlab.app.data.from_store import dataset_from_store
-from catlab.app.fitting.schedules import course_of
+from catlab.app.fitting.schedules import schedule_of
 from catlab.app.jobs import fit_worker as worker
 from catlab.app.jobs.fit_worker import fit_due_runs
 from catlab.app.store import tables
@@ -171,7 +171,7 @@ def test_the_live_models_drive_alignment_the_forecast_and_the_closed_loop(lab, c
         )
         alignment = fit.result["alignment"]["hindsight"]["mean"]
         assert alignment[-1] == person.run.alignment
-        schedule = course_of(person.cell, design_of(lab.db, person.run.version_id).cells)
+        schedule = schedule_of(person.cell, design_of(lab.db, person.run.version_id).cells)
         so_far = schedule.plan.answered(schedule.plan.category[:16])
         expected = asdict(forecast(so_far, tuple(dict.fromkeys([live, "guess", "rule", "alcove"]))))
         assert decision.inputs["forecast"] == expected != asdict(forecast(so_far))

@@ -8,9 +8,10 @@ import pytest
 
 from catlab.app.design import StudyError, read_source
 from catlab.app.store import tables
-from catlab.app.store.runs import overrule, runs_of_study
+from catlab.app.store.runs import overrule
 from catlab.app.store.studies import set_status
 from tests.support.participant import Participant
+from tests.support.runs import runs_of_study
 from tests.support.studies import add_study, blocks, study_source
 
 pytestmark = pytest.mark.both_databases

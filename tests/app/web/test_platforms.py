@@ -3,8 +3,7 @@ import json
 import pytest
 
 from catlab.app.design import StudyError
-from catlab.app.design.links import BadLinkError, read_arrival, recruitment_link
-from catlab.app.design.recruitment import Recruitment
+from catlab.app.design.recruitment import BadLinkError, Recruitment, read_arrival, recruitment_link
 from catlab.app.store import tables
 from catlab.app.store.studies import require_study
 from tests.support.dashboard import Admin, run_path

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from catlab.app.design import load_study
-from catlab.app.fitting.schedules import courses_of
+from catlab.app.fitting.schedules import schedules_of
 from catlab.app.papers.canini import reproduction as canini
 from catlab.models.hdp.overlapping import generate_world
 from catlab.models.learners.hdp import TYPICAL
@@ -17,7 +17,7 @@ SHARP = one_point(TYPICAL._asdict() | {"beta": 1, "lapse": 0})
 
 
 def test_only_with_sharing_does_an_earlier_round_matter():
-    plan = courses_of(load_study("transfer"))[0].plan
+    plan = schedules_of(load_study("transfer"))[0].plan
     shuffled = np.random.default_rng(0).permutation(plan.feedback[:16])
     other = replace(plan, feedback=np.append(shuffled, plan.feedback[16:]))
 

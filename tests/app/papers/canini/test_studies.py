@@ -8,7 +8,7 @@ from scipy.stats import ttest_ind
 from catlab.app.data.from_files import load_dataset
 from catlab.app.design import load_study
 from catlab.app.errors import InputError
-from catlab.app.fitting.schedules import courses_of
+from catlab.app.fitting.schedules import schedules_of
 from catlab.app.papers.analyses import analyse
 from catlab.app.papers.canini import reproduction as canini
 from catlab.app.papers.canini.items import read_world
@@ -62,7 +62,7 @@ def test_transfer_reaches_the_dashboard_the_report_and_the_export(app, lab, clie
 
 @pytest.mark.parametrize("truth", ["hdp", "hdp-unshared"])
 def test_a_groups_sharing_is_recovered(truth):
-    plans = [course.plan for course in courses_of(load_study("transfer"))[::10]]
+    plans = [schedule.plan for schedule in schedules_of(load_study("transfer"))[::10]]
     people = [person(truth, plans[seed % 2], seed, "fast", alpha=1) for seed in range(30)]
     held_out = {
         model: account_for(model, plans[0].coding, people).held_out.sum()

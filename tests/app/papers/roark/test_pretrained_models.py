@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from catlab.app.design import load_study
-from catlab.app.fitting.schedules import courses_of
+from catlab.app.fitting.schedules import schedules_of
 from catlab.app.papers.roark import reproduction as roark
 from catlab.models.group.selection import compare_models
 from catlab.models.inference import fit
@@ -26,7 +26,7 @@ def test_opposite_pretrainings_favour_opposite_structures(seed):
 
 
 def test_a_groups_pretraining_is_recovered_from_other_networks():
-    plans = [course.plan for course in courses_of(load_study("rb-ii"))]
+    plans = [schedule.plan for schedule in schedules_of(load_study("rb-ii"))]
     model = Autoencoder("autoencoder")
     model.seed = 7
     for truth, name in enumerate(PRETRAININGS):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from catlab.app.report import plotting
 from catlab.app.web.dashboard.charts import MAX_TICKS, Chart
-from catlab.app.web.dashboard.formats import percent, probability
+from catlab.app.web.dashboard.layout import percent, probability
 
 
 def test_live_charts_have_the_colours_of_the_figures():

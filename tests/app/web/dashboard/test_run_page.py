@@ -7,8 +7,8 @@ from catlab.app.design import builtin_names
 from catlab.app.design.phases.match import slot_labels
 from catlab.app.fitting.simulated_runs import simulate_run
 from catlab.app.store import tables
-from catlab.app.store.fits import Decision, Outcome, fit_of, save_outcomes
-from catlab.app.web.dashboard.formats import MISSING
+from catlab.app.store.fits import Decision, FitUpdate, fit_of, save_updates
+from catlab.app.web.dashboard.layout import MISSING
 from catlab.models.prior_experience.pretraining import PRETRAININGS
 from tests.support.dashboard import NAME, fall_silent, fit_everything, run_path, words
 from tests.support.participant import Participant
@@ -96,7 +96,7 @@ def test_the_charts_stop_at_a_trial_that_has_not_arrived(admin, person):
 def test_a_failed_fit_shows_its_error_and_can_be_repeated(lab, admin, person):
     person.send(*person.records()[:16])
     for lane in ("live", "full"):
-        save_outcomes(lab.db, lane, [Outcome(person.run.id, 16, error=f"ValueError: {MARKUP}")])
+        save_updates(lab.db, lane, [FitUpdate(person.run.id, 16, error=f"ValueError: {MARKUP}")])
     assert f"The live fit failed. The trials are safe. ValueError: {MARKUP}" in words(
         admin.page(run_path(person))
     )
@@ -107,7 +107,7 @@ def test_a_failed_fit_shows_its_error_and_can_be_repeated(lab, admin, person):
 
 def decide(lab, person, block, withdraw, forecast):
     decision = Decision(block, withdraw, {"forecast": {"ends_aligned": forecast}, "threshold": 0.9})
-    save_outcomes(lab.db, "live", [Outcome(person.run.id, 16 * block, decision=decision)])
+    save_updates(lab.db, "live", [FitUpdate(person.run.id, 16 * block, decision=decision)])
 
 
 def test_decisions_are_marked_late_or_forced_beside_the_feedback_really_shown(lab, client, admin):

@@ -11,9 +11,9 @@ from catlab.app.data.review import review_run
 from catlab.app.design.plans import Cell
 from catlab.app.design.rows import run_rows
 from catlab.app.fitting.choices import compared_models, default_models, live_models
-from catlab.app.fitting.schedules import Course, course_of, decide
+from catlab.app.fitting.schedules import TrialSchedule, decide, schedule_of
 from catlab.app.jobs.run_cache import CachedRun, refresh
-from catlab.app.store.fits import Decision, Outcome
+from catlab.app.store.fits import Decision, FitUpdate
 from catlab.app.store.lab import Lab
 from catlab.app.store.runs import Run, cell_of
 from catlab.app.store.studies import design_of
@@ -28,65 +28,67 @@ logger = logging.getLogger(__name__)
 REVIEW_EVERY_TRIALS_IF_BEHIND = 32
 
 
-def live_outcomes(lab: Lab, runs: Sequence[Run], behind: bool) -> list[Outcome]:
+def live_updates(lab: Lab, runs: Sequence[Run], behind: bool) -> list[FitUpdate]:
     return [
-        _outcome(run, cached.records, partial(_fit_live, lab, run, cached, behind))
+        _update(run, cached.records, partial(_fit_live, lab, run, cached, behind))
         for run, cached in zip(runs, refresh(lab.db, runs), strict=True)
     ]
 
 
-def full_outcomes(lab: Lab, runs: Sequence[Run]) -> list[Outcome]:
+def full_updates(lab: Lab, runs: Sequence[Run]) -> list[FitUpdate]:
     read = ((run, records_of(lab.db, run.id)) for run in runs)
-    return [_outcome(run, rs, partial(_fit_in_full, lab, run, rs)) for run, rs in read]
+    return [_update(run, rs, partial(_fit_in_full, lab, run, rs)) for run, rs in read]
 
 
-def _outcome(run: Run, records: Records, fill_in: Callable[[Outcome], None]) -> Outcome:
-    outcome = Outcome(run.id, len(records), run.state)
+def _update(run: Run, records: Records, fill_in: Callable[[FitUpdate], None]) -> FitUpdate:
+    update = FitUpdate(run.id, len(records), run.state)
     try:
         if records:
-            fill_in(outcome)
+            fill_in(update)
     except Exception as error:  # a lab's own model may raise anything; other runs must go on
         logger.exception("A fit of %s failed", run.participant)
-        outcome.error = f"{type(error).__name__}: {error}"
-    return outcome
+        update.error = f"{type(error).__name__}: {error}"
+    return update
 
 
-def _played(lab: Lab, run: Run, cell: Cell, records: Records) -> tuple[Course, Trials] | None:
+def _played(
+    lab: Lab, run: Run, cell: Cell, records: Records
+) -> tuple[TrialSchedule, Trials] | None:
     """The run's timed trials, with responses as far as they have arrived without a hole."""
     if "categorize" not in cell.kinds:
         return None
-    course = course_of(cell, design_of(lab.db, run.version_id).cells)
-    trials = with_records(course.plan, cell, records)
-    return (course, trials) if trials else None
+    schedule = schedule_of(cell, design_of(lab.db, run.version_id).cells)
+    trials = with_records(schedule.plan, cell, records)
+    return (schedule, trials) if trials else None
 
 
-def _fit_live(lab: Lab, run: Run, cached: CachedRun, behind: bool, outcome: Outcome) -> None:
+def _fit_live(lab: Lab, run: Run, cached: CachedRun, behind: bool, update: FitUpdate) -> None:
     records, cell = cached.records, cell_of(lab.db, run)
     every = REVIEW_EVERY_TRIALS_IF_BEHIND if behind else 1
     if run.state == "active" and len(records) // every != run.live_trials // every:
-        outcome.review = review_run(run, cell, records, run_rows(cell, records))
+        update.review = review_run(run, cell, records, run_rows(cell, records))
     if not (played := _played(lab, run, cell, records)):
         return
-    (course, trials), live = played, live_models(cell.study, lab.model_folder)
-    if decision := decide(course, trials, live):
-        outcome.decision = Decision(course.rows[trials.played - 1]["block"], *decision)
+    (schedule, trials), live = played, live_models(cell.study, lab.model_folder)
+    if decision := decide(schedule, trials, live):
+        update.decision = Decision(schedule.rows[trials.played - 1]["block"], *decision)
     if not cell.study.models.live:
         return
     latest = track(trials, live, cached.track if behind else None)
     cached.track = latest if trials.played < len(trials) else None
-    outcome.result = latest.summary()
-    if alignment := outcome.result["alignment"]:
-        outcome.alignment = alignment["mean"][-1]
+    update.result = latest.summary()
+    if alignment := update.result["alignment"]:
+        update.alignment = alignment["mean"][-1]
 
 
-def _fit_in_full(lab: Lab, run: Run, records: Records, outcome: Outcome) -> None:
+def _fit_in_full(lab: Lab, run: Run, records: Records, update: FitUpdate) -> None:
     cell = cell_of(lab.db, run)
     if run.state == "complete":  # its review may be by an earlier method
-        outcome.review = review_run(run, cell, records, run_rows(cell, records), run.answers)
+        update.review = review_run(run, cell, records, run_rows(cell, records), run.answers)
     if played := _played(lab, run, cell, records):
         trials, named = played[1], compared_models(cell.study, lab.model_folder)
         if models := default_models([trials]) if named is None else named:
-            outcome.result = describe(trials, models, live_models(cell.study, lab.model_folder))
+            update.result = describe(trials, models, live_models(cell.study, lab.model_folder))
 
 
 def warm_up() -> None:
