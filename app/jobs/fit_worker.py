@@ -1,4 +1,4 @@
-"""The fit worker: a process for each kind of fit, so that slow models never hold up live alignment."""
+"""The fit worker: a process for each kind of fit, so that slow models never hold up alignment."""
 
 import gc
 from dataclasses import dataclass
