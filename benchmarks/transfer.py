@@ -12,7 +12,7 @@ from catlab.app.fitting.schedules import schedules_of, simulate_person
 from catlab.models.group.selection import compare_models
 from catlab.models.hdp import overlapping
 from catlab.models.hdp.clusters import Observations, log_densities
-from catlab.models.hdp.sharing import account_for
+from catlab.models.hdp.sharing import fit_group
 from catlab.models.hdp.transfer import choice_probabilities
 from catlab.models.inference import fit
 from catlab.models.learners.autoencoder import Autoencoder
@@ -63,7 +63,7 @@ def recover_sharing(rng: np.random.Generator) -> None:
 
 
 def _sharing_verdict(people: list[Trials]) -> str:
-    shared, unshared = (account_for(m, people[0].coding, people) for m in ("hdp", "hdp-unshared"))
+    shared, unshared = (fit_group(m, people[0].coding, people) for m in ("hdp", "hdp-unshared"))
     gain = shared.held_out - unshared.held_out
     z = gain.mean() / gain.std(ddof=1) * np.sqrt(len(gain))
     return "sharing" if z > 2 else "no sharing" if z < -2 else "undecided"

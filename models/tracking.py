@@ -14,7 +14,7 @@ from catlab.models.trials import Trials
 
 KEPT_POINTS = 512
 HURRIED_DRAWS = 100
-# A sample drawn for earlier trials can miss an account that only later ones call for.
+# A sample drawn for earlier trials can miss parameters that only later ones call for.
 MOST_TRIALS_ON_ONE_SAMPLE = 48
 
 

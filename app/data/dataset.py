@@ -58,7 +58,7 @@ class Dataset:
 
     @cached_property
     def sample(self) -> pd.DataFrame:
-        """`participants` with their `standing`, less any pilots that came with real runs."""
+        """The participants with their `standing`, less any pilots that came with real runs."""
         everyone = self.participants
         reasons = everyone["exclusion_reason"].where(everyone["excluded"], "")
         standing = everyone["excluded"].map({True: "excluded", False: "usable"})
@@ -88,7 +88,7 @@ class Dataset:
 
 
 def once_per_dataset(compute: Callable[[Dataset], T]) -> Callable[[Dataset], T]:
-    """For work that several analyses share."""
+    """Remembers a result for each dataset, for work that several analyses share."""
 
     @wraps(compute)
     def remembered(dataset: Dataset) -> T:

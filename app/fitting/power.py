@@ -12,7 +12,7 @@ from catlab.app.errors import InputError
 from catlab.app.fitting import defaults, model_errors_as_input
 from catlab.app.fitting.choices import Mix, model_shares
 from catlab.app.fitting.schedules import TrialSchedule, schedules_of, simulate_person
-from catlab.app.fitting.simulating import check_people, deal_people
+from catlab.app.fitting.simulating import assign_people, check_people
 from catlab.app.fitting.workers import Workers
 from catlab.models.group.self_training import assess_self_training
 from catlab.models.group.shuffles import self_training_evidence
@@ -70,7 +70,7 @@ def power_of_study(
     schedules = schedules_of(study)
     if not any(_evidence_of(c, "guess", np.random.default_rng(0), None) for c in schedules):
         raise InputError(f"{study.name}: {assess_self_training([]).text}")
-    tasks = deal_people(schedules, population.mix(), pool, population.preset, people_rng)
+    tasks = assign_people(schedules, population.mix(), pool, population.preset, people_rng)
     people = workers.map(_evidence_of, tasks, "Simulating and fitting participants")
     sizes = sorted(set(sizes))
     generators = experiment_rng.spawn(max(2, -(-experiments // EXPERIMENTS_A_POOL)))

@@ -59,7 +59,7 @@ def simulate_study(
 ) -> SimulatedGroup:
     check_people(participants)
     schedules = schedules_of(study)
-    tasks = deal_people(schedules, mix, participants, preset, np.random.default_rng(seed))
+    tasks = assign_people(schedules, mix, participants, preset, np.random.default_rng(seed))
     # Only the closed loop's forecasts are slow enough to repay starting processes.
     if not any(schedule.loops for schedule in schedules):
         workers = Workers(progress=workers.progress)
@@ -71,7 +71,7 @@ def simulate_study(
     return SimulatedGroup(study, seed, dict(zip(ids, pairs, strict=True)))
 
 
-def deal_people(
+def assign_people(
     schedules: Sequence[TrialSchedule],
     mix: Mix,
     count: int,
@@ -81,10 +81,10 @@ def deal_people(
     """The arguments of `simulate_person` for each. People take the conditions and lists in turn."""
     shares = model_shares(mix)
     models, presets = list(shares), _presets(list(shares), preset)
-    dealt = rng.permutation(spread_evenly(np.array(list(shares.values())), count))
+    assigned = rng.permutation(spread_evenly(np.array(list(shares.values())), count))
     return [
         (schedules[number % len(schedules)], models[position], own_rng, presets[models[position]])
-        for number, (position, own_rng) in enumerate(zip(dealt, rng.spawn(count), strict=True))
+        for number, (position, own_rng) in enumerate(zip(assigned, rng.spawn(count), strict=True))
     ]
 
 

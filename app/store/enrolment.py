@@ -109,7 +109,7 @@ def _insert_run(
 
 
 def holds_a_place(design: Design) -> sa.ColumnElement[bool]:
-    """True of usable runs, and of those that are under way and may yet become usable."""
+    """Selects usable runs, and those that are under way and may yet become usable."""
     heard_since = time.time() - 60 * design.study.recruitment.stale_minutes
     return USABLE | (NOT_EXCLUDED & (c.last_seen_at > heard_since))
 

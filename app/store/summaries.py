@@ -162,5 +162,5 @@ def fail_summary(db: Database, claim: Claim, error: str) -> None:
 
 
 def drop_summaries(connection: sa.Connection, study_id: int) -> None:
-    """For the transaction that erases a person, whose data the figures and the report hold."""
+    """Deletes a study's figures and report, in the transaction that erases someone in them."""
     connection.execute(tables.summaries.delete().where(s.study_id == study_id))

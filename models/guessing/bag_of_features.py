@@ -56,7 +56,7 @@ def describe_patches(image: Image.Image) -> Patches:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Classification:
     """The true and the predicted category of each image that training did not see."""
 
     truth: Ints
@@ -105,7 +105,7 @@ class ImageSet:
     training: NDArray[np.bool_]
     seed: int
 
-    def classify(self, categories: int | None = None) -> Outcome:
+    def classify(self, categories: int | None = None) -> Classification:
         """Learns a vocabulary and a classifier from the training half of the first categories."""
         from sklearn.svm import LinearSVC
 
@@ -115,9 +115,11 @@ class ImageSet:
         bags = np.array([_bag(self.patches[image], words) for image in used.tolist()])
         classifier = LinearSVC(C=10, class_weight="balanced", dual=False)
         classifier.fit(bags[training], truth[training])
-        return Outcome(truth[~training], classifier.predict(bags[~training]))
+        return Classification(truth[~training], classifier.predict(bags[~training]))
 
-    def as_categories_are_added(self, most: int, progress: Progress | None = None) -> list[Outcome]:
+    def as_categories_are_added(
+        self, most: int, progress: Progress | None = None
+    ) -> list[Classification]:
         """Train a fresh classifier for the first 2, 3, ... `most` categories."""
         counts = range(2, min(most, len(self.names)) + 1)
         steps = progress(counts, "Training classifiers", len(counts)) if progress else counts

@@ -25,14 +25,14 @@ STEPS = 5  # of beta and of lapse, which come last among the parameters
 DRAWS = 8
 
 
-class Account(NamedTuple):
-    """One model's account of each person."""
+class GroupFit(NamedTuple):
+    """One model's fit to each person of a group."""
 
     held_out: Doubles  # the log probability of their responses, given other people's
     draws: list[Parameters]  # from their posterior, given everyone's
 
 
-def account_for(name: str, coding: Coding, people: Iterable[Trials]) -> Account:
+def fit_group(name: str, coding: Coding, people: Iterable[Trials]) -> GroupFit:
     """Fit a model's processes to a group, and score it on people left out."""
     model, grid = get_model(name), _grid(name, coding)
     scored = [(log_likelihood(model, own, grid), fit("guess", own).log_evidence) for own in people]
@@ -44,7 +44,7 @@ def account_for(name: str, coding: Coding, people: Iterable[Trials]) -> Account:
         held_out[left_out] = logsumexp(evidence[left_out], axis=1, b=_shares(evidence[~left_out]))
     weights = softmax(by_point + np.log(_shares(evidence)[:-1]).repeat(STEPS**2), axis=1)
     chosen = (spread_evenly(own, DRAWS) for own in weights)
-    return Account(held_out, [{key: grid[key][points] for key in grid} for points in chosen])
+    return GroupFit(held_out, [{key: grid[key][points] for key in grid} for points in chosen])
 
 
 def _grid(name: str, coding: Coding) -> Parameters:

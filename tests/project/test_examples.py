@@ -31,11 +31,17 @@ TABLES = {
     "items.csv": "item,feature_size\na,1\nb,2\nc,3\nd,11\ne,12\nf,13\n",
     "animals.csv": "item,feature_legs\ncat,4\nhen,2\n",
 }
+KEYED = "participant,hand,feature_size,category,response\n" + "".join(
+    f"{who},1,A,{keys[0]}\n{who},2,B,{keys[1]}\n" * 4
+    for who, keys in (("p1,L", "fj"), ("p2,R", "jf"), ("p4,R", "jf"))
+)
 # Other programs' data.csv, by an option that only their example has.
 DATA = {
     "--where": "subject,task,size,angle,label,response,gave_feedback\n"
     + "1,fixation,,,,,\n1,categorize,1,10,A,f,true\n1,categorize,2,80,B,j,false\n" * 4,
     "ori": "participant,sf,ori,corrAns,key_resp.keys\n" + "1,1,10,f,f\n1,2,80,j,j\n" * 4,
+    "p2,p4:f=B": KEYED,
+    "--keys-by": KEYED,
 }
 
 

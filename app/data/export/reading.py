@@ -109,7 +109,7 @@ def _typed(table: Table, column: str, kind: str) -> pd.Series:
 
 @contextmanager
 def open_export(path: Path) -> Iterator[Export | None]:
-    """None unless the path is an export of catlab's."""
+    """Opens an export's folder or zip, or gives None if the path is something else."""
     if path.is_dir() or path.suffix.lower() != ".zip":
         yield _if_ours(Export(path)) if path.is_dir() else None
         return

@@ -67,7 +67,7 @@ class Snapshot:
         return {"excluded": bool(reasons) or not run.usable, "exclusion_reason": ";".join(reasons)}
 
     def participant_row(self, run: Run) -> Row:
-        """Nothing here identifies the person, and nothing is free text."""
+        """Describes a run, with nothing that identifies the person and no free text."""
         return {
             "participant": run.participant,
             "condition": run.condition,

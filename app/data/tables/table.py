@@ -122,7 +122,7 @@ class Table:
         return numbers.astype(int)
 
     def booleans(self, column: str, words: Mapping[str, bool] = BOOLEANS) -> pd.Series:
-        """True, false or missing."""
+        """Read a column as true, false or missing."""
         self.require(column)
         cells = self.cells[column]
         values = map_values(cells, lambda text: words.get(text.lower()))

@@ -30,7 +30,7 @@ def merge_edits(
 
 
 def merge_files(base: str, typed: str, saved: str) -> str | None:
-    """`typed` with the changes that led from `base` to `saved`; None unless they all carry over."""
+    """Carries the changes from `base` to `saved` into `typed`; None unless all of them can be."""
 
     def with_changes(source: str) -> str | None:
         parse_study(source)

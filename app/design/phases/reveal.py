@@ -130,5 +130,5 @@ def _place(item: Item, cell: Assignment) -> int:
 
 
 def unrevealed(trial: PlannedTrial, cell: Assignment) -> list[PlannedTrial]:
-    """This trial and the rest of its round."""
+    """Lists the figures not yet revealed: this trial and the rest of its round."""
     return list(takewhile(lambda later: later.block == trial.block, cell.trials[trial.trial - 1 :]))

@@ -14,7 +14,7 @@ from catlab.app.progress import show_progress
 from catlab.app.report.section import Figure, Section, Table
 from catlab.models import ModelError
 from catlab.models.hdp.clusters import Doubles, Process
-from catlab.models.hdp.sharing import account_for
+from catlab.models.hdp.sharing import fit_group
 from catlab.models.hdp.transfer import (
     PARTICLES_FOR_MEANS,
     accuracy_ahead,
@@ -45,9 +45,9 @@ def sections(dataset: Dataset) -> list[Section]:
     held_out, curves = pd.DataFrame({"participant": list(sequences)}), []
     for model, source in SOURCES.items():
         fitting = show_progress(everyone, f"Fitting the {source}", len(everyone))
-        account = account_for(model, everyone[0].coding, fitting)
-        held_out[model] = account.held_out
-        expected = [_predict(*each, known) for each in zip(everyone, account.draws, strict=True)]
+        fitted = fit_group(model, everyone[0].coding, fitting)
+        held_out[model] = fitted.held_out
+        expected = [_predict(*each, known) for each in zip(everyone, fitted.draws, strict=True)]
         curves.append(accuracy.assign(source=source, accuracy=np.concatenate(expected)))
     held_out["difference"] = held_out["hdp"] - held_out["hdp-unshared"]
     prose = [

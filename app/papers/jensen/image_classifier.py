@@ -16,7 +16,7 @@ from catlab.app.report.plotting import BLACK, BLUE, GREY, MARKERS, PALETTE, VERM
 from catlab.app.report.section import Figure, Section, Table, format_percent, state_p
 from catlab.models import ModelError
 from catlab.models.guessing import known_share, matching_chance
-from catlab.models.guessing.bag_of_features import CLUSTERS, ImageSet, Outcome, split_images
+from catlab.models.guessing.bag_of_features import CLUSTERS, Classification, ImageSet, split_images
 
 MOST_CATEGORIES = 10
 ALPHA = 0.05
@@ -37,7 +37,7 @@ def read_images(labelled: Sequence[Labelled], seed: int) -> ImageSet:
         raise InputError(str(error)) from error
 
 
-def verdict_section(images: ImageSet, outcome: Outcome) -> Section:
+def verdict_section(images: ImageSet, outcome: Classification) -> Section:
     """Says whether the classifier for all the categories beats chance."""
     count, p = len(images.names), outcome.p_value(np.random.default_rng(images.seed))
     known = float(known_share(outcome.accuracy, count))
@@ -67,7 +67,7 @@ def verdict_section(images: ImageSet, outcome: Outcome) -> Section:
     return Section("classifier", "Do low-level features give the categories away?", prose, [table])
 
 
-def simulation_sections(images: ImageSet, outcome: Outcome) -> list[Section]:
+def simulation_sections(images: ImageSet, outcome: Classification) -> list[Section]:
     """Runs the paper's two simulations: adding categories, and guessing in a matching test."""
     return [_added_categories(images), _lucky_guesses(images, outcome)]
 
@@ -93,7 +93,7 @@ def _added_categories(images: ImageSet) -> Section:
     return Section("added-categories", "Adding categories", prose, [table], [figure])
 
 
-def _lucky_guesses(images: ImageSet, outcome: Outcome) -> Section:
+def _lucky_guesses(images: ImageSet, outcome: Classification) -> Section:
     ranked = sorted(outcome.accuracies, key=outcome.accuracies.__getitem__, reverse=True)
     # The best and the worst may share no category, so a small set is tested as a whole.
     sets = {"all": ranked[:]}

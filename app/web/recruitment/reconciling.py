@@ -159,7 +159,7 @@ class Person:
         return [note for note, applies in notes.items() if applies]
 
     def bonus_cents(self, rates: Rates, choice: Choice) -> int:
-        """Their whole bonus by the rates, unless it was listed under earlier ones."""
+        """Works out their whole bonus by the rates, unless it was listed under earlier ones."""
         payee, kind = self.payee, "bonus" if self.finished else "part"
         if not payee or self.was_listed(kind):
             return self.listed_cents

@@ -12,7 +12,7 @@ from catlab.app.fitting.schedules import schedules_of
 from catlab.app.papers.analyses import analyse
 from catlab.app.papers.canini import reproduction as canini
 from catlab.app.papers.canini.items import read_world
-from catlab.models.hdp.sharing import account_for
+from catlab.models.hdp.sharing import fit_group
 from tests.app.papers.checks import report_and_export
 from tests.support.exports import read_exported, run_command, take_part
 from tests.support.participant import Participant
@@ -65,7 +65,7 @@ def test_a_groups_sharing_is_recovered(truth):
     plans = [schedule.plan for schedule in schedules_of(load_study("transfer"))[::10]]
     people = [person(truth, plans[seed % 2], seed, "fast", alpha=1) for seed in range(30)]
     held_out = {
-        model: account_for(model, plans[0].coding, people).held_out.sum()
+        model: fit_group(model, plans[0].coding, people).held_out.sum()
         for model in ("hdp", "hdp-unshared")
     }
     assert held_out.pop(truth) > held_out.popitem()[1] + 10

@@ -14,7 +14,7 @@ from catlab.models.guessing import (
     known_share,
     known_share_in_matching,
 )
-from catlab.models.guessing.bag_of_features import Outcome, split_images
+from catlab.models.guessing.bag_of_features import Classification, split_images
 from tests.support.studies import study_source
 
 
@@ -68,7 +68,7 @@ def test_the_known_share_of_a_matcher_is_recovered(known):
 
 
 def test_always_naming_the_larger_category_is_no_evidence():
-    outcome = Outcome(truth=np.repeat([0, 1], [90, 10]), predicted=np.zeros(100, dtype=int))
+    outcome = Classification(truth=np.repeat([0, 1], [90, 10]), predicted=np.zeros(100, dtype=int))
     assert (outcome.accuracy, outcome.p_value(np.random.default_rng(0))) == (0.5, 1)
 
 
