@@ -29,7 +29,7 @@ from catlab.app.data.from_store import dataset_from_store
 dataset = dataset_from_store(db, study)
 """
 ANALYSE = """
-from catlab.app.report.registry import analyse
+from catlab.app.papers.analyses import analyse
 analyse(dataset)
 """
 

@@ -102,6 +102,10 @@ class Model(ABC):
         Not called for a trial with neither feedback nor a response.
         """
 
+    def details(self, posterior: Any) -> Any:
+        """Summarise whatever else of a posterior is to be stored, as data that JSON can hold."""
+        return None
+
     def draw_hidden(
         self, parameters: Parameters, trials: Trials, lapse: Floats32, rng: np.random.Generator
     ) -> tuple[Floats32, Floats32] | None:

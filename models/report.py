@@ -95,6 +95,7 @@ def _model_fit(
             if name not in (*idle, *choices)
         },
         "choices": {name: options for name, options in choices.items() if name not in idle},
+        "details": posterior.model.details(posterior),
         "predictions": predictions.round(DECIMALS).tolist(),
     }
 

@@ -19,7 +19,8 @@ class ModelFit(TypedDict):
     reliable: bool
     parameters: dict[str, dict[str, float]]  # each with its `mean`, `median`, `low` and `high`
     choices: dict[str, dict[str, float]]  # categorical parameters, with each option's probability
-    predictions: NotRequired[list[list[float]]]
+    details: Any  # what `Model.details` gave
+    predictions: NotRequired[list[list[float]]]  # never stored: they would be most of a fit's size
 
 
 class Verdict(TypedDict):
@@ -69,14 +70,19 @@ def log_evidence_of(fit: FitSummary) -> dict[str, float]:
     }
 
 
+def for_storage(fit: FitSummary) -> FitSummary:
+    """Drops, in place, each model's own predictions."""
+    for model in fit["models"]:
+        model.pop("predictions", None)
+    return fit
+
+
 def abridged(fit: FitSummary) -> FitSummary:
     """Drops, in place, the bulky series that no analysis of a group reads."""
     fit.pop("predictions", None)
-    for model in fit["models"]:
-        model.pop("predictions", None)
     if fit["alignment"]:
         fit["alignment"] = {"hindsight": {"mean": fit["alignment"]["hindsight"]["mean"]}}
-    return fit
+    return for_storage(fit)
 
 
 def model_rows(fit: FitSummary) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ from catlab.app.store.studies import design_of
 from catlab.app.store.trials import Records, records_of
 from catlab.models.forecast import forecast
 from catlab.models.report import describe
+from catlab.models.summary import for_storage
 from catlab.models.tracking import track
 from catlab.models.trials import Trials
 
@@ -88,7 +89,9 @@ def _fit_in_full(lab: Lab, run: Run, records: Records, update: FitUpdate) -> Non
     if played := _played(lab, run, cell, records):
         trials, named = played[1], compared_models(cell.study, lab.model_folder)
         if models := default_models([trials]) if named is None else named:
-            update.result = describe(trials, models, live_models(cell.study, lab.model_folder))
+            update.result = for_storage(
+                describe(trials, models, live_models(cell.study, lab.model_folder))
+            )
 
 
 def warm_up() -> None:

@@ -19,6 +19,8 @@ from numpy.typing import NDArray
 from catlab.models.base import Floats32, Model, Step, zeros
 from catlab.models.coding import Coding
 from catlab.models.engine.kernels import ONE, equation, exp, softmax
+from catlab.models.inference import Posterior
+from catlab.models.prior_experience import diagnosis_of
 from catlab.models.prior_experience.pretraining import PRETRAININGS, represent
 from catlab.models.priors import Choice, LogUniform, Parameters, Prior
 from catlab.models.trials import Trials
@@ -49,6 +51,11 @@ class Autoencoder(Model):
         for speed, eta in (("fast", 0.5), ("slow", 0.05))
     }
     seed = 0  # of the networks' first weights, and of the stimuli of their pre-training
+
+    def details(self, posterior: Posterior) -> list[list[float | None]]:
+        """Weigh the pre-trainings, so that a report need not fit everyone again."""
+        rows = (row.tolist() for row in diagnosis_of(posterior))
+        return [[None if np.isnan(value) else value for value in row] for row in rows]
 
     def priors(self, coding: Coding) -> dict[str, Prior]:
         return {

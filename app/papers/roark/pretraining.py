@@ -17,7 +17,7 @@ from catlab.app.report.plotting import BLACK, BLUE, GREY, PALETTE
 from catlab.app.report.section import Figure, Section, Table, format_percent
 from catlab.models import ModelError
 from catlab.models.inference import fit
-from catlab.models.prior_experience import diagnose
+from catlab.models.prior_experience import MODEL, Diagnosis, diagnose
 from catlab.models.prior_experience.pretraining import PRETRAININGS
 from catlab.models.trials import NONE
 
@@ -97,10 +97,17 @@ def _fit_everyone(dataset: Dataset) -> list[pd.DataFrame]:
     evidence, posterior, accuracy = {}, {}, {}
     sequences = sequences_of(dataset)
     for who, trials in show_progress(sequences.items(), "Fitting the autoencoder", len(sequences)):
-        diagnosis = diagnose(trials)
+        stored = {m["name"]: m for m in dataset.fits[who]["models"]} if who in dataset.fits else {}
+        details = stored[MODEL]["details"] if MODEL in stored else diagnose(trials)
+        diagnosis = Diagnosis(*np.array(details, float))
+        guess = (
+            stored["guess"]["log_evidence"]
+            if "guess" in stored
+            else fit("guess", trials).log_evidence
+        )
         scored = (trials.response != NONE) & (trials.category != NONE)
         observed = (trials.response == trials.category)[scored].mean() if scored.any() else np.nan
-        evidence[who] = [*diagnosis.log_evidence, fit("guess", trials).log_evidence]
+        evidence[who] = [*diagnosis.log_evidence, guess]
         posterior[who], accuracy[who] = list(diagnosis.probability), [observed, *diagnosis.accuracy]
     return [
         pd.DataFrame.from_dict(values, orient="index", columns=list(columns))
