@@ -4,7 +4,6 @@ import codecs
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from functools import lru_cache
 from io import TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
@@ -12,6 +11,9 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from catlab.app.data.tables.cells import guard, spell
+
+# Dicts are read once for each column, so a chunk of them should fit the processor's cache.
+CHUNK_DICTS, CHUNK_FRAME_ROWS = 500, 20_000
 
 
 def write_table(
@@ -29,16 +31,21 @@ def write_table(
     parts = iter([rows] if hasattr(rows, "iloc") else rows)
     first = list(islice(parts, 1))
     names = list(chain(*first) if columns is None else columns)
-    field = lru_cache(10_000, typed=True)(lambda value: guard(spell(value)))
+    chunks = chain([[[name] for name in names]], _chunks(chain(first, parts), names))
     count, is_ascii = -1, True
     with TextIOWrapper(TemporaryFile(), "utf-8", errors="replace", newline="") as spool:
         plain = csv.writer(spool, lineterminator="\n")
         quoted = csv.writer(spool, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        for values in chain([names], _records(chain(first, parts), names)):
-            text = "".join(cells := list(map(field, values)))
-            # A spreadsheet in another locale would split a cell at these, unless it is quoted.
-            (quoted if ";" in text or "\t" in text or "\r" in text else plain).writerow(cells)
-            count, is_ascii = count + 1, is_ascii and text.isascii()
+        for chunk in chunks:
+            spelled = list(map(_spelled, chunk))
+            text = "".join(map("".join, spelled))
+            lines = list(zip(*spelled, strict=True)) or [()]
+            if not _splits_elsewhere(text):
+                plain.writerows(lines)
+            else:
+                for cells in lines:
+                    (quoted if _splits_elsewhere("".join(cells)) else plain).writerow(cells)
+            count, is_ascii = count + len(lines), is_ascii and text.isascii()
         spool.seek(0)
         if isinstance(target, Path):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -49,9 +56,27 @@ def write_table(
     return count
 
 
-def _records(parts: Iterable[Any], columns: list[str]) -> Iterator[Iterable[Any]]:
+def _splits_elsewhere(text: str) -> bool:
+    """A spreadsheet in another locale would split a cell at these, unless it is quoted."""
+    return ";" in text or "\t" in text or "\r" in text
+
+
+def _spelled(values: Sequence[Any]) -> list[str]:
+    """Each distinct value is spelled once, since most columns hold few."""
+    distinct = set(values)
+    if distinct & {0, 1} and len(set(map(type, values)) - {type(None)}) > 1:  # True equals 1
+        return [guard(spell(value)) for value in values]
+    spelled = {v: spell(v) if type(v) is float else guard(spell(v)) for v in distinct}
+    return list(map(spelled.__getitem__, values))
+
+
+def _chunks(parts: Iterator[Any], columns: list[str]) -> Iterator[list[list[Any]]]:
+    """Some rows at a time, column by column."""
     for part in parts:
         if hasattr(part, "iloc"):
-            yield from part.reindex(columns=columns).itertuples(index=False, name=None)
+            for start in range(0, len(part), CHUNK_FRAME_ROWS):
+                frame = part.iloc[start : start + CHUNK_FRAME_ROWS].reindex(columns=columns)
+                yield [values.tolist() for _, values in frame.items()]
         else:
-            yield map(part.get, columns)
+            rows = [part, *islice(parts, CHUNK_DICTS - 1)]
+            yield [[row.get(column) for row in rows] for column in columns]
