@@ -135,13 +135,6 @@ def verdict(fits: Fits, adequacy: Adequacy, guessing: float) -> Verdict:
     return {"kind": kind, "models": plausible, "text": text}
 
 
-def _parameters(posterior: Posterior) -> dict[str, Any]:
-    """A categorical parameter has no mean or interval: its values are only codes."""
-    choices, summaries = posterior.choices(), posterior.summaries().items()
-    numeric = {name: summary._asdict() for name, summary in summaries if name not in choices}
-    return {"parameters": numeric, "choices": choices}
-
-
 def _alignments(fits: Fits) -> dict[str, Any]:
     return {
         "at_the_time": listed(alignment_at_the_time(fits)),
