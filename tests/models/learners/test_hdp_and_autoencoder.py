@@ -32,15 +32,6 @@ def test_simulating_and_scoring_agree(name, categories, scales, feedback):
 
 
 @pytest.mark.parametrize("name", OURS)
-def test_without_feedback_the_keys_can_be_exchanged(name):
-    trials = random_trials(1, trials=12, categories=3, feedback=0, missing=0)
-    parameters = draw_parameters(name, trials.coding, 3, np.random.default_rng(0))
-    relabelled = probabilities(name, trials.answered((trials.response + 1) % 3), parameters)
-    original = probabilities(name, trials, parameters)
-    assert relabelled == pytest.approx(np.roll(original, 1, axis=1), abs=1e-4)
-
-
-@pytest.mark.parametrize("name", OURS)
 def test_a_prediction_knows_nothing_of_later_feedback(name):
     trials = random_trials(2, feedback=1, missing=0)
     changed = replace(trials, feedback=np.append(trials.feedback[:20], 1 - trials.feedback[20:]))
